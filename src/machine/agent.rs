@@ -1,0 +1,140 @@
+//! One agent's state, and which of its tasks gets the next turn.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::effect::TaskId;
+use super::history::History;
+use super::mail::Inbox;
+use super::task::{Origin, State, Task};
+use super::turn::Turn;
+use super::variables::Variable;
+use super::{Effect, Input, Millis, Settings};
+use crate::program::{AgentId, Invocation, Program};
+
+/// How many instructions an agent runs before it lets the others, and Ctrl-C, have a turn.
+const SLICE: usize = 1_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Agent {
+    pub(super) id: AgentId,
+    pub(super) variables: IndexMap<String, Variable>,
+    pub(super) history: History,
+    pub(super) inbox: Inbox,
+    /// All but the one whose turn it is.
+    pub(super) tasks: BTreeMap<TaskId, Task>,
+    pub(super) to_start: VecDeque<Invocation>,
+    ready: VecDeque<TaskId>,
+    /// The task that has the agent until it waits: an agent does one thing at a time.
+    active: Option<TaskId>,
+    serial: u64,
+}
+
+/// What every turn in one transition shares.
+pub struct Transition<'a> {
+    pub program: &'a Program,
+    pub settings: &'a Settings,
+    pub now: Millis,
+    pub effects: Vec<Effect>,
+}
+
+impl Agent {
+    pub fn new(id: AgentId) -> Self {
+        Self {
+            id,
+            variables: IndexMap::new(),
+            history: History::default(),
+            inbox: Inbox::default(),
+            tasks: BTreeMap::new(),
+            to_start: VecDeque::new(),
+            ready: VecDeque::new(),
+            active: None,
+            serial: 0,
+        }
+    }
+
+    /// Takes in `input`, and goes on as far as it can without another.
+    pub fn handle(&mut self, program: &Program, settings: &Settings, now: Millis, input: Input) -> Vec<Effect> {
+        let mut transition = Transition { program, settings, now, effects: Vec::new() };
+        match input {
+            Input::Start(invocations) => {
+                self.to_start.extend(invocations);
+                self.start_next();
+            }
+            Input::Call { caller, invocation } => self.spawn(Origin::Call(caller), invocation),
+            Input::Letter(letter) => self.receive(letter, &mut transition),
+            Input::Abandoned(ticket) => {
+                self.inbox.forget(ticket);
+                let serves = |task: &&Task| task.caller().is_some_and(|caller| caller.ticket == ticket);
+                if let Some(id) = self.tasks.values().find(serves).map(|task| task.id) {
+                    self.turn(id, &mut transition, |turn| turn.abandon());
+                }
+            }
+            Input::Settled(ticket, outcome) => {
+                self.turn(ticket.task, &mut transition, |turn| turn.settle(ticket, outcome))
+            }
+            Input::Continue => {}
+        }
+        self.work(&mut transition);
+        transition.effects
+    }
+
+    fn work(&mut self, transition: &mut Transition) {
+        let mut fuel = SLICE;
+        loop {
+            if self.active.is_none() && self.ready.is_empty() {
+                self.sort_mail(transition);
+            }
+            self.active = self.active.or_else(|| self.ready.pop_front());
+            let Some(id) = self.active.filter(|id| matches!(self.tasks[id].state, State::Ready)) else { return };
+            if fuel == 0 {
+                return transition.effects.push(Effect::Send(self.id, Input::Continue));
+            }
+            self.turn(id, transition, |turn| {
+                while fuel > 0 && matches!(turn.task.state, State::Ready) {
+                    fuel -= 1;
+                    turn.step();
+                }
+            });
+        }
+    }
+
+    /// Lends task `id`, if it still exists, to `act`, and files it by the state that it is left in.
+    pub(super) fn turn(&mut self, id: TaskId, transition: &mut Transition, act: impl FnOnce(&mut Turn)) {
+        let Some(mut task) = self.tasks.remove(&id) else { return };
+        let was_ready = matches!(task.state, State::Ready);
+        let Transition { program, settings, now, effects } = transition;
+        act(&mut Turn { agent: self, task: &mut task, program, settings, now: *now, effects });
+        match task.state {
+            State::Ready if !was_ready && self.active != Some(id) => self.ready.push_back(id),
+            State::Ready | State::Thinking(_) => {}
+            _ if self.active == Some(id) => self.active = None,
+            _ if was_ready => self.ready.retain(|other| *other != id),
+            _ => {}
+        }
+        match (&task.state, task.origin) {
+            (State::Finished, Origin::Start) => self.start_next(),
+            (State::Finished, _) => {}
+            _ => drop(self.tasks.insert(id, task)),
+        }
+    }
+
+    fn start_next(&mut self) {
+        if let Some(invocation) = self.to_start.pop_front() {
+            self.spawn(Origin::Start, invocation);
+        }
+    }
+
+    pub(super) fn spawn(&mut self, origin: Origin, invocation: Invocation) {
+        let id = TaskId(self.next_serial());
+        self.tasks.insert(id, Task::new(id, origin, invocation));
+        self.ready.push_back(id);
+    }
+
+    pub(super) fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+}

@@ -1,0 +1,275 @@
+//! Calls of playbooks and tools, and the gate in front of those that the model chooses.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::effect::{Caller, Letter, QuestionKind};
+use super::task::{Frame, OpenAsk, State};
+use super::turn::Turn;
+use super::variables::admitted;
+use super::wait::Awaited;
+use super::{Effect, Event, Failure, Input, Job, Ticket, ToolCall};
+use crate::program::{AgentId, Callee, Invocation, Liberty, Named, Op, Place, Program, Value};
+use crate::syntax::name;
+
+const MAX_CALL_DEPTH: usize = 200;
+
+pub type Arguments = IndexMap<String, Value>;
+
+/// A call that is about to be made, or waits for its result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Intent {
+    pub target: Target,
+    /// The model chose it, so its result goes to the model and not into an expression.
+    pub chosen: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Target {
+    Callee(Callee, Arguments),
+    /// A question to an agent, in words.
+    Agent(AgentId, String),
+}
+
+impl Intent {
+    pub fn agent(&self, program: &Program) -> AgentId {
+        match &self.target {
+            Target::Callee(callee, _) => program.owner(callee),
+            Target::Agent(agent, _) => *agent,
+        }
+    }
+
+    pub fn name(&self, program: &Program) -> String {
+        match &self.target {
+            Target::Callee(callee, _) => program.name_of(callee),
+            Target::Agent(agent, _) => program[*agent].name.to_string(),
+        }
+    }
+
+    fn is_tool(&self) -> bool {
+        matches!(self.target, Target::Callee(Callee::Tool { .. }, _))
+    }
+
+    /// The effect that calls off this call, which was made under `ticket`.
+    pub fn recall(&self, ticket: Ticket, program: &Program) -> Effect {
+        if self.is_tool() {
+            Effect::Cancel(ticket)
+        } else {
+            Effect::Send(self.agent(program), Input::Abandoned(ticket))
+        }
+    }
+}
+
+/// The required parameters that `arguments` lacks.
+pub fn missing<'p>(program: &'p Program, callee: &Callee, arguments: &Arguments) -> Vec<&'p str> {
+    let required: Vec<&str> = match callee {
+        Callee::Playbook(id) => program[*id]
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.default.is_none())
+            .map(|parameter| parameter.name.as_str())
+            .collect(),
+        Callee::Tool { .. } => program.tool(callee).into_iter().flat_map(|tool| tool.required()).collect(),
+    };
+    required.into_iter().filter(|name| !arguments.contains_key(*name)).collect()
+}
+
+/// `arguments` as `callee` takes them: checked, and with defaults filled in.
+pub fn checked(program: &Program, callee: &Callee, mut arguments: Arguments) -> Result<Arguments, Failure> {
+    let Callee::Playbook(id) = *callee else {
+        let objection = program.tool(callee).and_then(|tool| tool.objection(&serde_json::to_value(&arguments).ok()?));
+        return objection.map_or(Ok(arguments), |objection| {
+            Err(Failure::new(format!("`{}` does not take these arguments: {objection}", program.name_of(callee)))
+                .hint("pass what the tool's schema asks for; `int`, `float` and `str` convert values"))
+        });
+    };
+    let mut bound = Arguments::new();
+    for parameter in &program[id].parameters {
+        let name = &parameter.name;
+        let value = match (arguments.shift_remove(name), &parameter.default) {
+            (Some(Value::Null), Some(default)) | (None, Some(default)) => default.clone(),
+            (Some(value), _) => admitted(name, program.expect(id, &Place { name: name.clone(), local: true }), value)?,
+            (None, None) => return Err(Failure::new(format!("`{}` needs `{name}`", program.name_of(callee)))),
+        };
+        bound.insert(name.clone(), value);
+    }
+    match arguments.keys().next() {
+        Some(extra) => Err(Failure::new(format!("`{}` has no parameter `{extra}`", program.name_of(callee)))),
+        None => Ok(bound),
+    }
+}
+
+impl Turn<'_> {
+    /// A call that the author wrote. The model supplies only what it lacks.
+    pub fn call_exactly(&mut self, callee: Callee, arguments: Arguments) -> Result<(), Failure> {
+        if !missing(self.program, &callee, &arguments).is_empty() {
+            return self.supply(callee, arguments);
+        }
+        let arguments = checked(self.program, &callee, arguments)?;
+        self.call(Intent { target: Target::Callee(callee, arguments), chosen: false })
+    }
+
+    /// Asks for approval of a call that the model has a hand in, if it needs any. `named` is
+    /// what the author named in this place.
+    pub fn gate(&mut self, intent: &Intent, named: &[Named]) -> Option<Ticket> {
+        let Target::Callee(callee, arguments) = &intent.target else { return None };
+        let (tool, agent) = (self.program.tool(callee)?, self.program.owner(callee));
+        let named = named.contains(&Named::Agent(agent)) || named.contains(&Named::Callee(callee.clone()));
+        let covers = |pattern: &String| {
+            let within = pattern
+                .split_once('.')
+                .filter(|(owner, _)| name::agent_key(owner) == name::agent_key(&self.program[agent].name));
+            *pattern == tool.name || within.is_some_and(|(_, member)| member == "*" || member == tool.name)
+        };
+        let free = !tool.destructive && (tool.read_only || named)
+            || self.settings.allow.iter().chain(&self.program.allow).any(covers);
+        let arguments = Value::Dict(arguments.clone().into());
+        (!free).then(|| self.question(QuestionKind::Approval { tool: self.program.name_of(callee), arguments }))
+    }
+
+    pub fn approved(&mut self, intent: Intent, approved: bool) -> Result<(), Failure> {
+        if approved {
+            return self.call(intent);
+        }
+        Err(Failure::new(format!("the call of `{}` was denied", intent.name(self.program)))
+            .hint("to go on after a denial, put `If that failed` after this step"))
+    }
+
+    /// Makes the call for the instruction in hand.
+    pub fn call(&mut self, intent: Intent) -> Result<(), Failure> {
+        if self.task.depth() >= MAX_CALL_DEPTH {
+            let failure = Failure::new(format!("calls are nested more than {MAX_CALL_DEPTH} deep"));
+            return Err(failure.hint("give the recursion an `If` that ends it, or use a loop").fatal());
+        }
+        if let Target::Callee(Callee::Playbook(playbook), arguments) = &intent.target
+            && self.program[*playbook].agent == self.agent.id
+        {
+            self.announce(&intent);
+            let frame =
+                Frame::new(Invocation { playbook: *playbook, arguments: arguments.clone() }, self.task.talk.heard);
+            self.task.frame.progress.pending = Some(intent);
+            self.task.callers.push(std::mem::replace(&mut self.task.frame, frame));
+            return Ok(());
+        }
+        let ticket = self.dispatch(&intent);
+        if intent.chosen && self.prose().is_some_and(|prose| prose.deferred) {
+            self.reach(&intent);
+            self.task.frame.asks.push(OpenAsk { ticket, intent, answer: None });
+            if self.is_discharged() {
+                self.advance();
+            }
+        } else {
+            self.wait(Awaited::Call(ticket), intent.name(self.program));
+            self.task.frame.progress.pending = Some(intent);
+        }
+        Ok(())
+    }
+
+    /// Sets the call going elsewhere. Its result comes back under the ticket.
+    pub fn dispatch(&mut self, intent: &Intent) -> Ticket {
+        self.announce(intent);
+        let caller = Caller { ticket: self.ticket(), depth: self.task.depth() };
+        self.effects.push(match intent.target.clone() {
+            Target::Callee(Callee::Tool { agent, name }, arguments) => Effect::Start(
+                caller.ticket,
+                Job::Tool(ToolCall { agent, name, arguments: Value::Dict(arguments.into()) }),
+            ),
+            Target::Callee(Callee::Playbook(playbook), arguments) => Effect::Send(
+                self.program[playbook].agent,
+                Input::Call { caller, invocation: Invocation { playbook, arguments } },
+            ),
+            Target::Agent(agent, text) => {
+                Effect::Send(agent, Input::Letter(Letter { from: self.agent.id, text, caller: Some(caller) }))
+            }
+        });
+        caller.ticket
+    }
+
+    fn announce(&mut self, intent: &Intent) {
+        let name = intent.name(self.program);
+        let (event, detail) = match &intent.target {
+            Target::Callee(_, arguments) => {
+                let arguments = Value::Dict(arguments.clone().into());
+                (Event::Called { agent: self.name(), callee: name.clone(), arguments: arguments.clone() }, arguments)
+            }
+            Target::Agent(to, text) => (
+                Event::MessageSent { agent: self.name(), to: self.program[*to].name.clone(), text: text.clone() },
+                text.as_str().into(),
+            ),
+        };
+        self.emit(event);
+        if self.is_memorable(intent) {
+            self.remember(|| {
+                format!(
+                    "you {} {name} {}",
+                    if matches!(detail, Value::Dict(_)) { "called" } else { "asked" },
+                    detail.json()
+                )
+            });
+        }
+    }
+
+    /// A call whose value an expression uses is left out of the history, which a loop of them would flood.
+    fn is_memorable(&self, intent: &Intent) -> bool {
+        intent.chosen || matches!(self.op(), Some(Op::Evaluate { into: None, .. }))
+    }
+
+    /// Makes a call's result known.
+    pub fn note_result(&mut self, intent: &Intent, result: &Result<Value, Failure>) {
+        let name = intent.name(self.program);
+        if self.is_memorable(intent) {
+            self.remember(|| match result {
+                Ok(Value::Null) => format!("{name} finished"),
+                Ok(value) => format!("{name} answered {}", value.json()),
+                Err(failure) => format!("{name} failed: {}", Value::from(failure.message()).json()),
+            });
+        }
+        if let Ok(value) = result {
+            self.emit(Event::Returned { agent: self.name(), callee: name, value: value.clone() });
+        }
+    }
+
+    /// The call that the instruction in hand waited for has ended.
+    pub fn returned(&mut self, result: Result<Value, Failure>) -> Result<(), Failure> {
+        let Some(intent) = self.task.frame.progress.pending.take() else { return Ok(()) };
+        self.note_result(&intent, &result);
+        let tolerant = self.prose().is_some_and(|prose| prose.liberties.contains(&Liberty::Tolerate));
+        let value = match result {
+            Ok(value) => value,
+            // A tool's complaint may be one that other arguments would meet.
+            Err(failure) if intent.chosen && !failure.fatal && (tolerant || intent.is_tool()) => {
+                if tolerant {
+                    self.reach(&intent);
+                } else {
+                    self.task.frame.progress.setback = Some(failure);
+                }
+                return Ok(());
+            }
+            Err(failure) => return Err(failure),
+        };
+        self.reach(&intent);
+        let frame = &mut self.task.frame;
+        frame.answered = Some((intent.agent(self.program), value.clone()));
+        if intent.chosen {
+            (frame.progress.result, frame.progress.setback) = (Some(value), None);
+        } else {
+            frame.progress.log.push(value);
+        }
+        Ok(())
+    }
+
+    fn reach(&mut self, intent: &Intent) {
+        let callee =
+            if let Target::Callee(callee, _) = &intent.target { Some(Named::Callee(callee.clone())) } else { None };
+        self.task.frame.progress.reached.extend(callee.into_iter().chain([Named::Agent(intent.agent(self.program))]));
+    }
+
+    /// Makes a call that the model has a hand in, once it has passed the gate.
+    pub fn call_if_allowed(&mut self, intent: Intent, named: &[Named]) -> Result<(), Failure> {
+        match self.gate(&intent, named) {
+            Some(ticket) => self.task.state = State::Approving(ticket, intent),
+            None => self.call(intent)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,73 @@
+//! The person's attention: one question at a time, in the order asked.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::effect::{Question, QuestionKind};
+use super::{Event, Outcome, Ticket};
+use crate::program::{Expect, Program, Value};
+use crate::syntax::Type;
+
+/// Why a line is being read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Prompt {
+    Answer,
+    /// Nothing that was typed before the question may count.
+    Approval,
+    /// Nothing was asked, but the person may speak up during a wait.
+    Interruption,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Desk {
+    questions: VecDeque<(Ticket, Question)>,
+    /// Whether the first question has been put.
+    shown: bool,
+}
+
+impl Desk {
+    pub fn push(&mut self, ticket: Ticket, question: Question) {
+        self.questions.push_back((ticket, question));
+    }
+
+    pub fn first(&self) -> Option<&(Ticket, Question)> {
+        self.questions.front()
+    }
+
+    /// The event that puts the first question, if it has not been put and has any words.
+    pub fn show(&mut self, program: &Program) -> Option<Event> {
+        let (ticket, question) = self.questions.front().filter(|_| !self.shown)?;
+        self.shown = true;
+        let agent = program[ticket.agent].name.clone();
+        match question.kind.clone() {
+            QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) => Some(Event::Asked { agent, text }),
+            QuestionKind::Approval { tool, arguments } => Some(Event::ApprovalRequested { agent, tool, arguments }),
+            QuestionKind::Needed(None) | QuestionKind::Listening => None,
+        }
+    }
+
+    /// Removes the question, and says whether the person had seen it.
+    pub fn withdraw(&mut self, ticket: Ticket) -> bool {
+        let index = self.questions.iter().position(|(asked, _)| *asked == ticket);
+        index.and_then(|index| self.questions.remove(index));
+        index == Some(0) && std::mem::take(&mut self.shown)
+    }
+
+    /// Answers the first question. Anything but a yes denies an approval.
+    pub fn answer(&mut self, program: &Program, line: &str) -> Option<(Ticket, Outcome, Event)> {
+        let (ticket, question) = self.questions.pop_front()?;
+        self.shown = false;
+        Some(match question.kind {
+            QuestionKind::Approval { tool, .. } => {
+                let approved = Expect::Declared(Type::Bool).read(line) == Some(Value::Bool(true));
+                (
+                    ticket,
+                    Outcome::Approved(approved),
+                    Event::ApprovalDecided { agent: program[ticket.agent].name.clone(), tool, approved },
+                )
+            }
+            _ => (ticket, Outcome::Typed(Some(line.to_owned())), Event::Heard { text: line.to_owned() }),
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! What goes into an agent, and what comes out.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Failure, Millis, Reply, Request};
+use crate::program::{AgentId, Invocation, Value};
+use crate::syntax::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TaskId(pub(super) u64);
+
+/// Names one thing that a task waits for. An outcome for a ticket that the task no longer
+/// holds is ignored, so cancelling never has to win a race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Ticket {
+    pub agent: AgentId,
+    pub(super) task: TaskId,
+    pub(super) serial: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Input {
+    /// Run these, one after another.
+    Start(Vec<Invocation>),
+    Call {
+        caller: Caller,
+        invocation: Invocation,
+    },
+    Letter(Letter),
+    /// The caller has stopped waiting.
+    Abandoned(Ticket),
+    Settled(Ticket, Outcome),
+    /// Go on with work that was put down to let others have a turn.
+    Continue,
+}
+
+/// Who waits for a task's result.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Caller {
+    pub ticket: Ticket,
+    /// How many calls are open above this one, across all agents.
+    pub depth: usize,
+}
+
+/// A message from an agent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Letter {
+    pub from: AgentId,
+    pub text: String,
+    /// Present if the sender waits for an answer.
+    pub caller: Option<Caller>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Outcome {
+    Returned(Result<Value, Failure>),
+    Replied(Result<Reply, Failure>),
+    Elapsed,
+    /// `None` if nobody is there to type.
+    Typed(Option<String>),
+    Approved(bool),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Effect {
+    Emit(Event),
+    Send(AgentId, Input),
+    Start(Ticket, Job),
+    Ask(Ticket, Question),
+    /// A wait has begun.
+    Watch(Ticket, Watch),
+    /// Ends a job, a question or a watch.
+    Cancel(Ticket),
+    End,
+    Fail(Failure),
+}
+
+/// Work in the outside world.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Job {
+    Model(Box<Request>),
+    Tool(ToolCall),
+    /// A `background` timer paces a wait, and cannot end it.
+    Timer {
+        until: Millis,
+        background: bool,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub agent: AgentId,
+    pub name: String,
+    pub arguments: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Question {
+    pub span: Span,
+    pub kind: QuestionKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum QuestionKind {
+    /// The step cannot go on without an answer. It has no text if the step only waits.
+    Needed(Option<String>),
+    /// Made during a wait, which goes on whether it is answered or not.
+    Offer(String),
+    /// The run is over if the person has nothing more to say.
+    Listening,
+    Approval {
+        tool: String,
+        arguments: Value,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub span: Span,
+    pub waiting_for: String,
+    /// A message from the user would end the wait.
+    pub user_may_answer: bool,
+    /// The depth of calls. The user's interruptions go to the outermost wait.
+    pub depth: usize,
+}

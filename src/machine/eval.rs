@@ -1,0 +1,128 @@
+//! The evaluation of terms.
+
+use indexmap::IndexMap;
+
+use super::turn::Turn;
+use super::{Failure, functions, operators};
+use crate::program::{Callee, Piece, Place, Term, Value};
+use crate::syntax::Operator;
+
+/// Why an instruction cannot finish yet.
+pub enum Stop {
+    Call(Callee, IndexMap<String, Value>),
+    Unset(Place),
+    Failed(Failure),
+}
+
+impl<T: Into<Failure>> From<T> for Stop {
+    fn from(failure: T) -> Self {
+        Self::Failed(failure.into())
+    }
+}
+
+/// One pass over the expressions of the instruction in hand.
+pub struct Evaluation<'t, 'a> {
+    turn: &'t mut Turn<'a>,
+    /// How much of the instruction's log this pass has used.
+    replayed: usize,
+}
+
+impl<'a> Turn<'a> {
+    pub fn evaluation(&mut self) -> Evaluation<'_, 'a> {
+        Evaluation { turn: self, replayed: 0 }
+    }
+
+    pub fn value(&mut self, term: &Term) -> Result<Value, Stop> {
+        self.evaluation().value(term)
+    }
+}
+
+impl Evaluation<'_, '_> {
+    fn value(&mut self, term: &Term) -> Result<Value, Stop> {
+        Ok(match term {
+            Term::Constant(value) => value.clone(),
+            Term::Text(pieces) => self.text(pieces, Value::to_string)?.into(),
+            Term::List(items) => self.values(items)?.into_iter().collect::<Value>().bounded()?,
+            Term::Dict(entries) => {
+                let entry = |(key, value): &(Term, Term)| Ok((self.value(key)?.to_string(), self.value(value)?));
+                entries.iter().map(entry).collect::<Result<Value, Stop>>()?.bounded()?
+            }
+            Term::Read(place) => self.read(place)?,
+            Term::Call(call) => {
+                let argument = |(name, term): &(String, Term)| Ok((name.clone(), self.value(term)?));
+                let arguments = call.arguments.iter().map(argument).collect::<Result<_, Stop>>()?;
+                self.replay().ok_or_else(|| Stop::Call(call.callee.clone(), arguments))?
+            }
+            Term::Apply(function, arguments) => functions::apply(*function, &self.values(arguments)?)?,
+            Term::Index(base, keys) => {
+                let base = self.value(base)?;
+                keys.iter().try_fold(base, |value, key| Ok::<_, Stop>(operators::index(&value, &self.value(key)?)?))?
+            }
+            Term::Not(operand) => Value::Bool(!self.value(operand)?.is_truthy()),
+            Term::Negate(operand) => operators::arithmetic(Operator::Subtract, &Value::Int(0), &self.value(operand)?)?,
+            Term::Chain(first, rest) => self.chain(first, rest)?,
+        })
+    }
+
+    fn values(&mut self, terms: &[Term]) -> Result<Vec<Value>, Stop> {
+        terms.iter().map(|term| self.value(term)).collect()
+    }
+
+    fn chain(&mut self, first: &Term, rest: &[(Operator, Term)]) -> Result<Value, Stop> {
+        let mut left = self.value(first)?;
+        for (operator, operand) in rest {
+            if operator.is_logical() && left.is_truthy() == (*operator == Operator::Or) {
+                return Ok(left);
+            }
+            let right = self.value(operand)?;
+            if operator.is_comparison() && !operators::compare(*operator, &left, &right)? {
+                return Ok(Value::Bool(false));
+            }
+            left = if operator.is_arithmetic() { operators::arithmetic(*operator, &left, &right)? } else { right };
+        }
+        Ok(if rest[0].0.is_comparison() { Value::Bool(true) } else { left })
+    }
+
+    /// Fills in `pieces`, writing each value with `show`.
+    pub fn text(&mut self, pieces: &[Piece], show: fn(&Value) -> String) -> Result<String, Stop> {
+        let mut text = String::new();
+        for piece in pieces {
+            match piece {
+                Piece::Literal(literal) => text += literal,
+                Piece::Filled { term, decimals: None } => text += &show(&self.value(term)?),
+                Piece::Filled { term, decimals: Some(decimals) } => {
+                    text += &format!("{:.*}", usize::from(*decimals), operators::number(&self.value(term)?)?);
+                }
+                Piece::Dotted { place, fields } => {
+                    let (mut value, mut fields) = (self.read(place)?, fields.as_slice());
+                    while let (Value::Dict(entries), [field, rest @ ..]) = (&value, fields)
+                        && let Some(inner) = entries.get(field)
+                    {
+                        (value, fields) = (inner.clone(), rest);
+                    }
+                    text += &fields.iter().fold(show(&value), |text, field| text + "." + field);
+                }
+            }
+            if text.len() > Value::MAX_BYTES {
+                return Err(Value::too_large().into());
+            }
+        }
+        Ok(text)
+    }
+
+    fn replay(&mut self) -> Option<Value> {
+        let value = self.turn.task.frame.progress.log.get(self.replayed)?;
+        self.replayed += 1;
+        Some(value.clone())
+    }
+
+    fn read(&mut self, place: &Place) -> Result<Value, Stop> {
+        if let Some(value) = self.replay() {
+            return Ok(value);
+        }
+        let value = self.turn.agent.read(self.turn.task, place).ok_or_else(|| Stop::Unset(place.clone()))?.clone();
+        self.turn.task.frame.progress.log.push(value.clone());
+        self.replayed += 1;
+        Ok(value)
+    }
+}

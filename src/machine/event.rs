@@ -1,0 +1,122 @@
+//! Everything that happens in a run. Each kind of output is a view of this one stream.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Usage;
+use crate::program::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    RunStarted {
+        run: String,
+    },
+    StepStarted {
+        agent: Arc<str>,
+        playbook: Arc<str>,
+        line: usize,
+    },
+    StepFailed {
+        agent: Arc<str>,
+        line: usize,
+        reason: String,
+    },
+    Said {
+        agent: Arc<str>,
+        text: String,
+    },
+    Asked {
+        agent: Arc<str>,
+        text: String,
+    },
+    /// The question no longer needs an answer.
+    QuestionWithdrawn {
+        agent: Arc<str>,
+    },
+    Heard {
+        text: String,
+    },
+    ApprovalRequested {
+        agent: Arc<str>,
+        tool: String,
+        arguments: Value,
+    },
+    ApprovalDecided {
+        agent: Arc<str>,
+        tool: String,
+        approved: bool,
+    },
+    Called {
+        agent: Arc<str>,
+        callee: String,
+        arguments: Value,
+    },
+    Returned {
+        agent: Arc<str>,
+        callee: String,
+        value: Value,
+    },
+    MessageSent {
+        agent: Arc<str>,
+        to: Arc<str>,
+        text: String,
+    },
+    WaitNotified {
+        agent: Arc<str>,
+        waiting_for: String,
+        elapsed_s: u64,
+    },
+    /// What the model means to do, and when, if the wait goes on.
+    WaitPlanned {
+        agent: Arc<str>,
+        plan: Vec<String>,
+    },
+    WaitEnded {
+        agent: Arc<str>,
+        waiting_for: String,
+        elapsed_s: u64,
+    },
+    ModelCalled {
+        agent: Arc<str>,
+        line: usize,
+    },
+    ModelRetried {
+        agent: Arc<str>,
+        reason: String,
+        delay_ms: u64,
+    },
+    ModelReplied {
+        agent: Arc<str>,
+        usage: Option<Usage>,
+    },
+    ModelFailed {
+        agent: Arc<str>,
+        reason: String,
+    },
+    ReplyRejected {
+        agent: Arc<str>,
+        reason: String,
+    },
+    RunEnded {
+        status: Status,
+        requests: u32,
+        /// Absent if no reply gave its count of tokens.
+        usage: Option<Usage>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        line: Option<usize>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Done,
+    Failed,
+    /// It needs a person, an approval or more budget.
+    Parked,
+    Interrupted,
+}

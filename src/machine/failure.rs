@@ -1,0 +1,54 @@
+//! Why a step did not succeed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::{Diagnostic, Span};
+
+/// How many of the calls that led to a failure are shown with it.
+const MAX_TRACE: usize = 4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub diagnostic: Box<Diagnostic>,
+    /// No step of the program can deal with it, as with a bad key or a limit.
+    pub fatal: bool,
+}
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Box::new(Diagnostic::error(message)).into()
+    }
+
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.diagnostic.hint = Some(hint.into());
+        self
+    }
+
+    #[must_use]
+    pub fn fatal(self) -> Self {
+        Self { fatal: true, ..self }
+    }
+
+    pub fn message(&self) -> &str {
+        &self.diagnostic.message
+    }
+
+    /// Places the failure at `span` or, if it has a place, notes that it passed through there.
+    pub(super) fn pass(&mut self, span: Span) {
+        let diagnostic = &mut self.diagnostic;
+        let first = *diagnostic.span.get_or_insert(span);
+        if first != span
+            && diagnostic.related.len() < MAX_TRACE
+            && diagnostic.related.iter().all(|(seen, _)| *seen != span)
+        {
+            diagnostic.related.push((span, "reached from here".to_owned()));
+        }
+    }
+}
+
+impl From<Box<Diagnostic>> for Failure {
+    fn from(diagnostic: Box<Diagnostic>) -> Self {
+        Self { diagnostic, fatal: false }
+    }
+}

@@ -1,0 +1,127 @@
+//! The actions that a reply can take, and the fields of each.
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::call::Target;
+use crate::program::{AgentId, Place, Program, Value};
+
+/// The variables that a reply sets.
+pub type Assignments = Vec<(Place, Value)>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    Done,
+    Say,
+    Return,
+    Ask,
+    Call,
+    AskAgent,
+    TellAgent,
+    Search,
+    Sleep,
+    Break,
+    End,
+    Fail,
+    UseResult,
+    GiveUp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Name,
+    Agent,
+    Args,
+    Text,
+    /// Words for the user that an action may come with.
+    Remark,
+    Query,
+    Seconds,
+    Value,
+    Reason,
+    Set,
+}
+
+impl Field {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Name => "name",
+            Self::Agent => "agent",
+            Self::Args => "args",
+            Self::Text | Self::Remark => "text",
+            Self::Query => "query",
+            Self::Seconds => "seconds",
+            Self::Value => "value",
+            Self::Reason => "reason",
+            Self::Set => "set",
+        }
+    }
+}
+
+impl Kind {
+    /// Its word in a reply, its fields, and what the prompt says of it.
+    pub fn spec(self) -> (&'static str, &'static [Field], &'static str) {
+        use Field::{Agent, Args, Name, Query, Reason, Remark, Seconds, Set, Text, Value};
+        match self {
+            Self::Done => ("done", &[Set], "the step is complete"),
+            Self::Say => ("say", &[Text, Set], "tell the user this, which completes the step"),
+            Self::Return => ("return", &[Value, Remark, Set], "leave the playbook with this result"),
+            Self::Ask => ("ask", &[Text], "ask the user, and get their answer"),
+            Self::Call => ("call", &[Name, Args, Remark], "make the call, and get its result"),
+            Self::AskAgent => ("ask_agent", &[Agent, Text], "ask an agent in words, and get its answer"),
+            Self::TellAgent => ("tell_agent", &[Agent, Text], "send an agent a message that needs no answer"),
+            Self::Search => ("search", &[Query], "look for more things to call"),
+            Self::Sleep => ("sleep", &[Seconds], "pause"),
+            Self::Break => ("break", &[Remark, Set], "leave the loop, if the step says to"),
+            Self::End => ("end", &[Remark], "end the program, if the step says to"),
+            Self::Fail => ("fail", &[Reason], "only if the step is impossible"),
+            Self::UseResult => ("use_result", &[], "stop waiting, if the last call's result is what you waited for"),
+            Self::GiveUp => ("give_up", &[Reason], "stop waiting and fail the step"),
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        self.spec().0
+    }
+}
+
+/// A reply's action, once it has been checked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Action {
+    Done(Assignments),
+    Say(String, Assignments),
+    Return(Value, Option<String>, Assignments),
+    Ask(String),
+    Call(Target, Option<String>),
+    Tell(AgentId, String),
+    Search(String),
+    Sleep(f64),
+    Break(Option<String>, Assignments),
+    End(Option<String>),
+    Fail(String),
+    UseResult,
+    Verdict(bool, Assignments),
+    Items(Value),
+}
+
+/// An action for a time, in seconds since its wait began.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Planned {
+    pub at_s: u64,
+    pub action: Action,
+}
+
+impl Planned {
+    pub fn describe(&self, program: &Program) -> String {
+        let quoted = |text: &str| Value::from(text).json();
+        let action = match &self.action {
+            Action::Say(text, _) => format!("say {}", quoted(text)),
+            Action::Ask(text) => format!("ask {}", quoted(text)),
+            Action::Call(Target::Callee(callee, _), _) => format!("call {}", program.name_of(callee)),
+            Action::Call(Target::Agent(agent, text), _) => format!("ask {} {}", program[*agent].name, quoted(text)),
+            Action::Tell(agent, text) => format!("tell {} {}", program[*agent].name, quoted(text)),
+            Action::UseResult => "use the last result".to_owned(),
+            _ => "give up".to_owned(),
+        };
+        format!("at {} s, {action}", self.at_s)
+    }
+}

@@ -1,0 +1,131 @@
+//! Carrying out a reply, slot by slot.
+
+use super::action::{Action, Assignments};
+use super::slot::{Purpose, Slot};
+use super::{Thinking, read};
+use crate::machine::call::{Intent, Target};
+use crate::machine::effect::QuestionKind;
+use crate::machine::task::State;
+use crate::machine::turn::Turn;
+use crate::machine::{Failure, Reply};
+use crate::program::{Liberty, Named, Value};
+
+impl Turn<'_> {
+    pub fn judged(&mut self, thinking: Thinking, reply: Result<Reply, Failure>) -> Result<(), Failure> {
+        let reply = reply?;
+        let first = read::object(&reply, &thinking.slots)
+            .and_then(|object| Ok((self.reader().slot(&thinking.slots[0], &object)?, object)));
+        let (action, object) = match first {
+            Ok(first) => first,
+            Err(reason) => {
+                let repair = self.repair(thinking, reply, reason);
+                // If the model cannot get past a failed call, that failure is the one to report.
+                self.task.state = State::Thinking(Box::new(
+                    repair.map_err(|failure| self.task.frame.progress.setback.take().unwrap_or(failure))?,
+                ));
+                return Ok(());
+            }
+        };
+        let mut goes_on = self.act(&thinking.slots[0], action)?;
+        for slot in &thinking.slots[1..] {
+            // A later slot that is no good is dropped, and its step gets a request of its own.
+            let Some(action) =
+                self.reader().slot(slot, &object).ok().filter(|action| goes_on && !matches!(action, Action::Fail(_)))
+            else {
+                break;
+            };
+            self.begin();
+            goes_on = self.act(slot, action)?;
+        }
+        Ok(())
+    }
+
+    /// Says whether the next instruction is now in hand.
+    fn act(&mut self, slot: &Slot, action: Action) -> Result<bool, Failure> {
+        let completes = slot.purpose == Purpose::Step && matches!(action, Action::Done(_) | Action::Say(..));
+        self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
+        match action {
+            Action::Done(assignments) => self.enact(None, assignments),
+            Action::Say(text, assignments) => self.enact(Some(text), assignments),
+            Action::Return(value, remark, assignments) => {
+                self.enact(remark, assignments);
+                self.leave(Ok(value));
+            }
+            Action::Break(remark, assignments) => {
+                self.enact(remark, assignments);
+                let mut liberties = self.prose().into_iter().flat_map(|prose| &prose.liberties);
+                if let Some(done) =
+                    liberties.find_map(|liberty| if let Liberty::Break(done) = liberty { Some(*done) } else { None })
+                {
+                    self.jump(done);
+                }
+            }
+            Action::End(remark) => {
+                self.enact(remark, Vec::new());
+                self.end_program();
+            }
+            Action::Ask(text) => {
+                self.task.frame.progress.asking = true;
+                self.ask(QuestionKind::Needed(Some(text)));
+            }
+            Action::Call(target, remark) => {
+                self.enact(remark, Vec::new());
+                self.call_chosen(slot, target)?;
+            }
+            Action::Tell(agent, text) => {
+                self.tell(agent, text);
+                self.task.frame.progress.reached.push(Named::Agent(agent));
+            }
+            Action::Search(query) => {
+                self.remember(|| {
+                    format!(
+                        "you searched for {}, and the list of calls shows the best matches",
+                        Value::from(query.as_str()).json()
+                    )
+                });
+                self.task.frame.progress.query = Some(query);
+            }
+            Action::Sleep(seconds) => {
+                self.remember(|| format!("you paused for {seconds} s"));
+                self.task.frame.progress.last_call = None;
+                self.sleep(seconds * 1_000.0);
+            }
+            Action::Fail(reason) => return Err(self.declined(slot, &reason)),
+            Action::Verdict(verdict, assignments) => {
+                self.enact(None, assignments);
+                self.decide(verdict);
+            }
+            Action::Items(items) => self.enter(items)?,
+            Action::UseResult => {}
+        }
+        if completes {
+            self.advance();
+        }
+        Ok(completes)
+    }
+
+    fn enact(&mut self, text: Option<String>, assignments: Assignments) {
+        assignments.into_iter().for_each(|(place, value)| self.store(&place, value));
+        text.into_iter().for_each(|text| self.say(text));
+    }
+
+    fn call_chosen(&mut self, slot: &Slot, target: Target) -> Result<(), Failure> {
+        let chosen = slot.purpose == Purpose::Step;
+        let mut named = self.prose().map(|prose| prose.names.clone()).unwrap_or_default();
+        if let Target::Callee(callee, arguments) = &target {
+            self.task.frame.progress.last_call = Some((callee.clone(), arguments.clone()));
+            named.extend((!chosen).then(|| Named::Callee(callee.clone())));
+        }
+        self.call_if_allowed(Intent { target, chosen }, &named)
+    }
+
+    fn declined(&mut self, slot: &Slot, reason: &str) -> Failure {
+        let own = || match (&slot.purpose, slot.wanted.first()) {
+            (Purpose::Recall, Some(wanted)) => Failure::new(format!("`${}` has no value: {reason}", wanted.place.name))
+                .hint("set it in an earlier step"),
+            _ => Failure::new(format!("the model could not do this step: {reason}"))
+                .hint("give the step what it lacks, or put `If that failed` after it"),
+        };
+        self.task.frame.progress.setback.take().unwrap_or_else(own)
+    }
+}

@@ -1,0 +1,110 @@
+//! Asking the model for judgement, and holding it to the step.
+//!
+//! A request has one [`Slot`] for each step in it. The slot says what the reply may do there,
+//! and the prompt, the schema and the check of the reply are all made from it.
+
+mod action;
+mod apply;
+mod callables;
+mod json;
+mod offer;
+mod prompt;
+mod read;
+mod schema;
+mod slot;
+
+use serde::{Deserialize, Serialize};
+
+pub use action::{Action, Planned};
+use slot::Slot;
+
+use super::call::{Arguments, missing};
+use super::eval::Stop;
+use super::task::State;
+use super::turn::Turn;
+use super::{Event, Failure, Job, Rejected, Reply, Request, Ticket};
+use crate::program::{Callee, Place, Value};
+
+const MAX_REPAIRS: usize = 2;
+/// No model's window takes more, so a larger request is refused unsent.
+const MAX_REQUEST_BYTES: usize = 4 * 1024 * 1024;
+
+/// A request in flight, and what its reply may say.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Thinking {
+    pub ticket: Ticket,
+    request: Request,
+    slots: Vec<Slot>,
+}
+
+impl Turn<'_> {
+    /// Asks about the prose instruction in hand, and those that can share its request.
+    pub fn judge(&mut self) -> Result<(), Stop> {
+        let Some(prose) = self.prose() else { return Ok(()) };
+        let text = self.evaluation().text(&prose.text, Value::json)?;
+        let slots = self.slots(text);
+        Ok(self.think(slots)?)
+    }
+
+    /// Asks for a variable that an exact step found unset, since the conversation may hold it.
+    pub fn recall(&mut self, place: Place) -> Result<(), Failure> {
+        if !self.settings.has_model {
+            return Err(Failure::new(format!("`${}` has no value yet", place.name))
+                .hint("set it on every path that leads to this step"));
+        }
+        self.think(vec![self.recall_slot(place)])
+    }
+
+    /// Asks for the arguments that an exact call lacks.
+    pub fn supply(&mut self, callee: Callee, given: Arguments) -> Result<(), Failure> {
+        let lacking = missing(self.program, &callee, &given).join(", ");
+        self.think(vec![self.supply_slot(callee, given, &lacking)])
+    }
+
+    /// Asks what to do about the wait in hand, if there is a model to ask.
+    pub fn ask_for_plan(&mut self) -> Option<Thinking> {
+        self.send(vec![self.plan_slot()?], true).ok()
+    }
+
+    fn think(&mut self, slots: Vec<Slot>) -> Result<(), Failure> {
+        self.task.state = State::Thinking(Box::new(self.send(slots, false)?));
+        Ok(())
+    }
+
+    fn send(&mut self, slots: Vec<Slot>, background: bool) -> Result<Thinking, Failure> {
+        if !self.settings.has_model {
+            return Err(Failure::new("this step needs a model").hint("name one with `--model provider/name`").fatal());
+        }
+        let request = Request {
+            span: self.current().span,
+            instructions: self.instructions(),
+            prompt: self.prompt(&slots),
+            schema: schema::of(&slots, self.program, self.settings.fuse),
+            rejected: Vec::new(),
+            background,
+        };
+        if request.instructions.len() + request.prompt.len() > MAX_REQUEST_BYTES {
+            let failure =
+                Failure::new(format!("the request for this step is larger than {} MiB", MAX_REQUEST_BYTES >> 20));
+            return Err(failure.hint("take the part that matters out of the large value with an exact step").fatal());
+        }
+        Ok(Thinking { ticket: self.start(Job::Model(Box::new(request.clone()))), request, slots })
+    }
+
+    /// Sends a reply back with the reason that it was not accepted.
+    pub fn repair(&mut self, mut thinking: Thinking, reply: Reply, reason: String) -> Result<Thinking, Failure> {
+        self.emit(Event::ReplyRejected { agent: self.name(), reason: reason.clone() });
+        if thinking.request.rejected.len() >= MAX_REPAIRS {
+            let hint = if reply.cut {
+                "raise `max_completion_tokens` under `[model]` in playbooks.toml"
+            } else {
+                "reword the step, or try a more capable model"
+            };
+            return Err(Failure::new(format!("the model gave no usable reply in {} tries: {reason}", MAX_REPAIRS + 1))
+                .hint(hint));
+        }
+        thinking.request.rejected.push(Rejected { reply, reason });
+        thinking.ticket = self.start(Job::Model(Box::new(thinking.request.clone())));
+        Ok(thinking)
+    }
+}

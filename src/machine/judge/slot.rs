@@ -1,0 +1,68 @@
+//! What one request asks, and what its reply may do.
+
+use serde::{Deserialize, Serialize};
+
+use super::action::{Field, Kind};
+use crate::machine::call::Arguments;
+use crate::program::{AgentId, Callee, Expect, Place};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Slot {
+    /// Its key in the reply.
+    pub key: String,
+    /// What is asked, in words.
+    pub text: String,
+    pub purpose: Purpose,
+    pub kinds: Vec<Kind>,
+    pub wanted: Vec<Wanted>,
+    pub callables: Vec<Callee>,
+    pub agents: Vec<AgentId>,
+    /// Whether actions besides `say` and `ask` may come with words for the user.
+    pub may_remark: bool,
+    /// What must happen before the step can be complete.
+    pub outstanding: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Purpose {
+    #[default]
+    Step,
+    Condition,
+    Items,
+    /// A variable that an exact step found unset.
+    Recall,
+    /// The rest of an exact call's arguments.
+    Supply(Arguments),
+    Plan,
+}
+
+/// A variable that the reply may or must set.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wanted {
+    pub place: Place,
+    pub expect: Option<Expect>,
+    pub need: Need,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Need {
+    Value,
+    /// A value, or null with a reason.
+    Nullable,
+    Optional,
+}
+
+impl Slot {
+    /// The fields that `kind` has here.
+    pub fn fields(&self, kind: Kind) -> impl Iterator<Item = Field> {
+        kind.spec().1.iter().copied().filter(|field| match field {
+            Field::Set => !self.wanted.is_empty(),
+            Field::Remark => self.may_remark,
+            _ => true,
+        })
+    }
+
+    pub fn has_nullable(&self) -> bool {
+        self.wanted.iter().any(|wanted| wanted.need == Need::Nullable)
+    }
+}

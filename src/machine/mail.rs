@@ -1,0 +1,174 @@
+//! Messages between agents, and the steps that wait for them.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::agent::Transition;
+use super::effect::{Letter, QuestionKind};
+use super::task::{OpenAsk, Origin, State};
+use super::turn::Turn;
+use super::wait::Awaited;
+use super::{Agent, Effect, Event, Failure, Input, Ticket};
+use crate::program::{AgentId, Await, Invocation, Sender, Value};
+
+const MAX_UNREAD: usize = 100_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inbox {
+    /// Those whose senders wait for an answer.
+    questions: VecDeque<Letter>,
+    messages: VecDeque<Letter>,
+    /// How many of `messages` a decision about a wait has seen. A `Wait for …` may still take them.
+    seen: usize,
+}
+
+impl Inbox {
+    pub fn forget(&mut self, ticket: Ticket) {
+        self.questions.retain(|letter| letter.caller.is_none_or(|caller| caller.ticket != ticket));
+    }
+
+    fn has(&self, from: Sender) -> bool {
+        self.messages.iter().chain(&self.questions).any(|letter| is_from(letter, from))
+    }
+
+    fn take(&mut self, from: Sender) -> Option<Letter> {
+        if let Some(index) = self.messages.iter().position(|letter| is_from(letter, from)) {
+            self.seen -= usize::from(index < self.seen);
+            return self.messages.remove(index);
+        }
+        self.questions.remove(self.questions.iter().position(|letter| is_from(letter, from))?)
+    }
+}
+
+fn is_from(letter: &Letter, sender: Sender) -> bool {
+    sender == Sender::Anyone || sender == Sender::Agent(letter.from)
+}
+
+impl Agent {
+    pub(super) fn receive(&mut self, letter: Letter, transition: &mut Transition) {
+        if self.inbox.messages.len() >= MAX_UNREAD {
+            let agent = &transition.program[self.id];
+            let mut failure = Failure::new(format!("`{}` has more than {MAX_UNREAD} unread messages", agent.name))
+                .hint("look for a loop that keeps telling it things");
+            failure.pass(agent.span);
+            return transition.effects.push(Effect::Fail(failure));
+        }
+        if letter.caller.is_some() { &mut self.inbox.questions } else { &mut self.inbox.messages }.push_back(letter);
+    }
+
+    /// Finds a use for the mail, now that no task is running.
+    pub(super) fn sort_mail(&mut self, transition: &mut Transition) {
+        if self.inbox.messages.is_empty() && self.inbox.questions.is_empty() {
+            return;
+        }
+        let waits = || {
+            self.tasks
+                .values()
+                .filter_map(|task| if let State::Waiting(wait) = &task.state { Some((task.id, wait.on)) } else { None })
+        };
+        let taker = waits().find(|(_, on)| matches!(on, Awaited::Message(from) if self.inbox.has(*from)));
+        let waiter = waits().next();
+        if let Some((id, _)) = taker {
+            return self.turn(id, transition, |turn| turn.end_wait());
+        }
+        if self.tasks.is_empty() {
+            self.inbox.messages.drain(..std::mem::take(&mut self.inbox.seen));
+        } else if let Some((id, _)) =
+            waiter.filter(|_| self.inbox.seen < self.inbox.messages.len() && transition.settings.has_model)
+        {
+            let news: Vec<Letter> = self.inbox.messages.range(self.inbox.seen..).cloned().collect();
+            self.inbox.seen += news.len();
+            self.turn(id, transition, |turn| {
+                news.iter().for_each(|letter| turn.note_letter(letter));
+                turn.stir();
+            });
+        }
+        let idle = self.tasks.is_empty() && transition.settings.has_model;
+        if let Some(letter) = self.inbox.questions.pop_front().or_else(|| self.inbox.messages.pop_front_if(|_| idle)) {
+            let sender = Value::Text(transition.program[letter.from].name.clone());
+            let arguments = [("sender".to_owned(), sender), ("message".to_owned(), letter.text.into())].into();
+            self.spawn(
+                letter.caller.map_or(Origin::Letter, Origin::Call),
+                Invocation { playbook: transition.program[self.id].answer, arguments },
+            );
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// Sends a message. It is the answer if `to` has asked this task something.
+    pub fn tell(&mut self, to: AgentId, text: String) {
+        let name = self.program[to].name.clone();
+        self.remember(|| format!("you told {name} {}", Value::from(text.as_str()).json()));
+        self.emit(Event::MessageSent { agent: self.name(), to: name, text: text.clone() });
+        match self.task.owed.iter().position(|ticket| ticket.agent == to) {
+            Some(index) => {
+                let ticket = self.task.owed.remove(index);
+                self.answer(ticket, Ok(text.into()));
+            }
+            None => {
+                self.effects.push(Effect::Send(to, Input::Letter(Letter { from: self.agent.id, text, caller: None })))
+            }
+        }
+    }
+
+    fn note_letter(&mut self, letter: &Letter) {
+        let sender = &self.program[letter.from].name;
+        self.remember(|| format!("{sender} sent you {}", Value::from(letter.text.as_str()).json()));
+    }
+
+    /// `Wait for …`: takes the oldest open ask, or else the next message.
+    pub fn collect(&mut self, wanted: &Await) -> Result<(), Failure> {
+        let (program, into) = (self.program, wanted.into.as_ref());
+        if wanted.from == Sender::User {
+            if wanted.paired {
+                return self.conclude(into, self.task.last_heard.clone());
+            }
+            self.ask(QuestionKind::Needed(None));
+            return Ok(());
+        }
+        let frame = &mut self.task.frame;
+        let fits = |agent: AgentId| wanted.from == Sender::Anyone || wanted.from == Sender::Agent(agent);
+        let oldest = frame
+            .asks
+            .iter()
+            .position(|ask| fits(ask.intent.agent(program)))
+            .or((wanted.paired && !frame.asks.is_empty()).then_some(0));
+        let range = if wanted.all {
+            Some(0..frame.asks.len()).filter(|all| !all.is_empty())
+        } else {
+            oldest.map(|index| index..index + 1)
+        };
+        if let Some(range) = range {
+            if let Some(open) = frame.asks[range.clone()].iter().find(|ask| ask.answer.is_none()) {
+                let (awaited, name) = (Awaited::Ask(open.ticket), open.intent.name(program));
+                self.wait(awaited, name);
+                return Ok(());
+            }
+            frame.answered = None;
+            let asks: Vec<OpenAsk> = frame.asks.drain(range).collect();
+            let answers = asks.into_iter().filter_map(|OpenAsk { intent, answer, .. }| {
+                answer.inspect(|answer| self.note_result(&intent, answer))
+            });
+            let answers = answers.collect::<Result<Vec<Value>, Failure>>()?;
+            return self.conclude(into, if wanted.all { answers.into_iter().collect() } else { answers[0].clone() });
+        }
+        let answered = frame.answered.take_if(|(agent, _)| wanted.paired && fits(*agent)).map(|(_, value)| value);
+        if answered.is_some() || wanted.all && wanted.paired {
+            return self.conclude(into, answered.unwrap_or_default());
+        }
+        let Some(letter) = self.agent.inbox.take(wanted.from) else {
+            let name = if let Sender::Agent(agent) = wanted.from {
+                program[agent].name.to_string()
+            } else {
+                "a message".to_owned()
+            };
+            self.wait(Awaited::Message(wanted.from), name);
+            return Ok(());
+        };
+        self.note_letter(&letter);
+        self.task.owed.extend(letter.caller.map(|caller| caller.ticket));
+        self.conclude(into, letter.text.into())
+    }
+}

@@ -1,0 +1,41 @@
+//! The rules of running, as `(state, input) -> (state, effects)`.
+//!
+//! An [`Agent`] keeps one agent's place, variables and mail. A [`Run`] routes between agents,
+//! owns the person's attention and the budget, and decides when the run is over. Both are
+//! synchronous and serialisable, and know nothing of clocks, tokio or the network: the time and
+//! every outside answer arrive as inputs.
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
+mod agent;
+mod call;
+mod desk;
+mod effect;
+mod eval;
+mod event;
+mod execute;
+mod failure;
+mod functions;
+mod history;
+mod judge;
+mod mail;
+mod operators;
+mod plan;
+mod request;
+mod run;
+mod settings;
+mod task;
+mod turn;
+mod variables;
+mod wait;
+
+pub use agent::Agent;
+pub use desk::Prompt;
+pub use effect::{Effect, Input, Job, Outcome, Ticket, ToolCall};
+pub use event::{Event, Status};
+pub use failure::Failure;
+pub use request::{Rejected, Reply, Request, Usage};
+pub use run::{Ending, Order, Report, Run};
+pub use settings::Settings;
+
+/// Milliseconds since the run started.
+pub type Millis = u64;

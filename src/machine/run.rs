@@ -1,0 +1,350 @@
+//! A run as a whole: routing between agents, the budget, and how it ends.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::desk::Desk;
+use super::effect::{QuestionKind, Watch};
+use super::{Effect, Event, Failure, Input, Job, Outcome, Prompt, Settings, Status, Ticket, Usage};
+use crate::program::{AgentId, Invocation, Program};
+use crate::syntax::Diagnostic;
+use crate::syntax::text::count;
+
+/// A run that takes this many steps without a word from outside is in an endless loop.
+const MAX_UNBROKEN_STEPS: u32 = 5_000_000;
+
+/// What the host tells the run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Report {
+    Started {
+        run: String,
+        entry: Vec<Invocation>,
+    },
+    /// An agent has handled one delivery.
+    Handled(Vec<Effect>),
+    Finished(Ticket, Outcome),
+    /// `None` at the end of input.
+    Typed(Option<String>),
+    Interrupted,
+}
+
+/// What the run tells the host.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Order {
+    Emit(Event),
+    Deliver(AgentId, Input),
+    Start(Ticket, Job),
+    Cancel(Ticket),
+    /// Read one line, or stop reading. It replaces any earlier such order.
+    Read(Option<Prompt>),
+    Finish(Ending),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ending {
+    pub status: Status,
+    pub diagnostic: Option<Box<Diagnostic>>,
+}
+
+/// How a job bears on the end of the run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Bearing {
+    /// An agent is in the middle of a step.
+    Busy,
+    /// An agent waits for it.
+    Awaited,
+    Background,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// Deliveries that no agent has handled yet.
+    undelivered: usize,
+    #[serde(with = "indexmap::map::serde_seq")]
+    jobs: IndexMap<Ticket, Bearing>,
+    #[serde(with = "indexmap::map::serde_seq")]
+    watches: IndexMap<Ticket, Watch>,
+    desk: Desk,
+    /// What the line being read is for.
+    reading: Option<(Prompt, Ticket)>,
+    input_ended: bool,
+    /// How the run will end once no agent is in the middle of a step.
+    closing: Option<Ending>,
+    requests: u32,
+    unheard_requests: u32,
+    unbroken_steps: u32,
+    usage: Option<Usage>,
+}
+
+/// The run during one report.
+struct Round<'a> {
+    run: &'a mut Run,
+    program: &'a Program,
+    settings: &'a Settings,
+    orders: Vec<Order>,
+}
+
+impl Ending {
+    const DONE: Self = Self { status: Status::Done, diagnostic: None };
+
+    fn because(status: Status, diagnostic: Diagnostic) -> Self {
+        Self { status, diagnostic: Some(diagnostic.into()) }
+    }
+}
+
+impl Run {
+    /// Takes in `report`. Nothing may be reported after an [`Order::Finish`].
+    pub fn handle(&mut self, program: &Program, settings: &Settings, report: Report) -> Vec<Order> {
+        let mut round = Round { run: self, program, settings, orders: Vec::new() };
+        if let Err(ending) = round.take(report).and_then(|()| round.review()) {
+            round.finish(ending);
+        }
+        round.orders
+    }
+}
+
+impl Round<'_> {
+    fn emit(&mut self, event: Event) {
+        self.orders.push(Order::Emit(event));
+    }
+
+    fn deliver(&mut self, agent: AgentId, input: Input) {
+        self.run.undelivered += 1;
+        self.orders.push(Order::Deliver(agent, input));
+    }
+
+    fn settle(&mut self, ticket: Ticket, outcome: Outcome) {
+        self.deliver(ticket.agent, Input::Settled(ticket, outcome));
+    }
+
+    fn take(&mut self, report: Report) -> Result<(), Ending> {
+        match report {
+            Report::Started { run, entry } => {
+                self.emit(Event::RunStarted { run });
+                let mut starts: BTreeMap<AgentId, Vec<Invocation>> = BTreeMap::new();
+                for invocation in entry {
+                    starts.entry(self.program[invocation.playbook].agent).or_default().push(invocation);
+                }
+                starts.into_iter().for_each(|(agent, invocations)| self.deliver(agent, Input::Start(invocations)));
+            }
+            Report::Handled(effects) => {
+                self.run.undelivered -= 1;
+                effects.into_iter().try_for_each(|effect| self.route(effect))?;
+            }
+            Report::Finished(ticket, outcome) => {
+                if self.run.jobs.swap_remove(&ticket).is_some() {
+                    self.run.unbroken_steps = 0;
+                    self.account(ticket, &outcome);
+                    self.settle(ticket, outcome);
+                }
+            }
+            Report::Typed(line) => self.typed(line),
+            Report::Interrupted => return Err(Ending { status: Status::Interrupted, diagnostic: None }),
+        }
+        Ok(())
+    }
+
+    fn route(&mut self, effect: Effect) -> Result<(), Ending> {
+        match effect {
+            Effect::Emit(event) => {
+                if let Event::StepStarted { line, .. } = event {
+                    self.count_step(line)?;
+                }
+                self.emit(event);
+            }
+            Effect::Send(agent, input) => self.deliver(agent, input),
+            Effect::Start(ticket, job) => self.start(ticket, job)?,
+            Effect::Ask(ticket, question) => self.run.desk.push(ticket, question),
+            Effect::Watch(ticket, watch) => drop(self.run.watches.insert(ticket, watch)),
+            Effect::Cancel(ticket) => {
+                if self.run.jobs.swap_remove(&ticket).is_some() {
+                    self.orders.push(Order::Cancel(ticket));
+                } else if self.run.watches.swap_remove(&ticket).is_none() && self.run.desk.withdraw(ticket) {
+                    self.emit(Event::QuestionWithdrawn { agent: self.program[ticket.agent].name.clone() });
+                }
+            }
+            Effect::End => self.run.closing = Some(Ending::DONE),
+            Effect::Fail(failure) => return Err(Ending::because(Status::Failed, *failure.diagnostic)),
+        }
+        Ok(())
+    }
+
+    fn count_step(&mut self, line: usize) -> Result<(), Ending> {
+        self.run.unbroken_steps += 1;
+        if self.run.unbroken_steps <= MAX_UNBROKEN_STEPS {
+            return Ok(());
+        }
+        let error = Diagnostic::error(format!("the run took {MAX_UNBROKEN_STEPS} steps without waiting for anything"));
+        Err(Ending::because(
+            Status::Failed,
+            error.at(self.program.source.span_of(line)).hint("check that the loop around this step can end"),
+        ))
+    }
+
+    fn start(&mut self, ticket: Ticket, job: Job) -> Result<(), Ending> {
+        let bearing = match &job {
+            Job::Model(request) if request.background => Bearing::Background,
+            Job::Model(_) => Bearing::Busy,
+            Job::Timer { background: true, .. } => Bearing::Background,
+            Job::Timer { .. } | Job::Tool(_) => Bearing::Awaited,
+        };
+        if let Job::Model(request) = &job {
+            if self.run.unheard_requests >= self.settings.max_requests {
+                let spent = format!(
+                    "the budget of {} since a person last spoke is spent",
+                    count(self.settings.max_requests, "model request")
+                );
+                if request.background {
+                    self.settle(ticket, Outcome::Replied(Err(Failure::new(spent))));
+                    return Ok(());
+                }
+                return Err(Ending::because(
+                    Status::Parked,
+                    Diagnostic::error(spent).at(request.span).hint("raise it with `--max-requests`"),
+                ));
+            }
+            self.run.requests += 1;
+            self.run.unheard_requests += 1;
+            self.emit(Event::ModelCalled {
+                agent: self.program[ticket.agent].name.clone(),
+                line: self.program.source.line(request.span),
+            });
+        }
+        self.run.jobs.insert(ticket, bearing);
+        self.orders.push(Order::Start(ticket, job));
+        Ok(())
+    }
+
+    fn account(&mut self, ticket: Ticket, outcome: &Outcome) {
+        let agent = self.program[ticket.agent].name.clone();
+        match outcome {
+            Outcome::Replied(Ok(reply)) => {
+                if let Some(usage) = reply.usage {
+                    let total = self.run.usage.get_or_insert_default();
+                    total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
+                    total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
+                }
+                self.emit(Event::ModelReplied { agent, usage: reply.usage });
+            }
+            Outcome::Replied(Err(failure)) => {
+                self.emit(Event::ModelFailed { agent, reason: failure.message().to_owned() })
+            }
+            _ => {}
+        }
+    }
+
+    fn typed(&mut self, line: Option<String>) {
+        let (Some(text), Some((_, ticket))) = (line, self.run.reading.take()) else {
+            self.run.input_ended = true;
+            return;
+        };
+        (self.run.unheard_requests, self.run.unbroken_steps) = (0, 0);
+        let (ticket, outcome, event) = self
+            .run
+            .desk
+            .answer(self.program, &text)
+            .unwrap_or_else(|| (ticket, Outcome::Typed(Some(text.clone())), Event::Heard { text }));
+        self.emit(event);
+        self.settle(ticket, outcome);
+    }
+
+    /// Decides, after each report, whether the run is over and whether to read from the person.
+    fn review(&mut self) -> Result<(), Ending> {
+        let question = self.next_question();
+        let quiet = self.run.undelivered == 0;
+        let has_job = |bearing| self.run.jobs.values().any(|job| *job == bearing);
+        if let Some(ending) = self.run.closing.as_ref().filter(|_| quiet && !has_job(Bearing::Busy)) {
+            return Err(ending.clone());
+        }
+        let stalled = quiet && question.is_none() && self.run.jobs.values().all(|job| *job == Bearing::Background);
+        let reading = if self.run.closing.is_some() {
+            None
+        } else if stalled {
+            Some((Prompt::Answer, self.last_resort()?))
+        } else {
+            question.or_else(|| self.interruptible())
+        };
+        // A wait that replaces another takes over the read, and so what is typed so far.
+        let prompt = |reading: Option<(Prompt, Ticket)>| {
+            reading.map(|(prompt, ticket)| (prompt, (prompt == Prompt::Approval).then_some(ticket)))
+        };
+        if prompt(std::mem::replace(&mut self.run.reading, reading)) != prompt(reading) {
+            self.orders.push(Order::Read(reading.map(|(prompt, _)| prompt)));
+        }
+        Ok(())
+    }
+
+    /// Puts the first question that can be answered, and disposes of those that cannot.
+    fn next_question(&mut self) -> Option<(Prompt, Ticket)> {
+        while self.run.closing.is_none() {
+            let (ticket, question) = self.run.desk.first()?.clone();
+            self.orders.extend(self.run.desk.show(self.program).map(Order::Emit));
+            let park = |message: String, hint: String| {
+                Some(Ending::because(Status::Parked, Diagnostic::error(message).at(question.span).hint(hint)))
+            };
+            self.run.closing = match &question.kind {
+                QuestionKind::Approval { tool, .. } if self.run.input_ended || !self.settings.attended => park(
+                    format!("the call of `{tool}` needs approval"),
+                    format!("run this on a terminal, or pass `--allow '{tool}'`"),
+                ),
+                QuestionKind::Approval { .. } => return Some((Prompt::Approval, ticket)),
+                _ if !self.run.input_ended => return Some((Prompt::Answer, ticket)),
+                QuestionKind::Needed(_) => park(
+                    "input ended before this step had its answer".to_owned(),
+                    "give a line of input for each question".to_owned(),
+                ),
+                QuestionKind::Listening => Some(Ending::DONE),
+                QuestionKind::Offer(_) => {
+                    self.run.desk.withdraw(ticket);
+                    self.settle(ticket, Outcome::Typed(None));
+                    None
+                }
+            };
+        }
+        None
+    }
+
+    /// The wait that the person's unprompted words would go to.
+    fn interruptible(&self) -> Option<(Prompt, Ticket)> {
+        if !self.settings.attended || self.run.input_ended {
+            return None;
+        }
+        let hearing = self.run.watches.iter().filter(|(_, watch)| watch.user_may_answer || self.settings.has_model);
+        hearing.min_by_key(|(ticket, watch)| (watch.depth, **ticket)).map(|(ticket, _)| (Prompt::Interruption, *ticket))
+    }
+
+    /// Nothing is under way, so the run is over unless the user can end a wait.
+    fn last_resort(&self) -> Result<Ticket, Ending> {
+        let mut watches: Vec<_> = self.run.watches.iter().collect();
+        watches.sort_by_key(|(ticket, _)| **ticket);
+        if let Some((ticket, _)) = watches.iter().find(|(_, watch)| watch.user_may_answer && !self.run.input_ended) {
+            return Ok(**ticket);
+        }
+        let (_, first) = watches.first().ok_or(Ending::DONE)?;
+        let waits: Vec<String> = watches
+            .iter()
+            .take(5)
+            .map(|(ticket, watch)| format!("`{}` waits for {}", self.program[ticket.agent].name, watch.waiting_for))
+            .collect();
+        let error =
+            Diagnostic::error(format!("nothing can ever end this wait: {}", waits.join(", and "))).at(first.span);
+        Err(Ending::because(
+            Status::Failed,
+            error.hint("have an agent send what it waits for, or finish with `End program`"),
+        ))
+    }
+
+    fn finish(&mut self, ending: Ending) {
+        let diagnostic = ending.diagnostic.as_ref();
+        self.emit(Event::RunEnded {
+            status: ending.status,
+            requests: self.run.requests,
+            usage: self.run.usage,
+            reason: diagnostic.map(|diagnostic| diagnostic.message.clone()),
+            line: diagnostic.and_then(|diagnostic| diagnostic.span).map(|span| self.program.source.line(span)),
+        });
+        self.orders.push(Order::Finish(ending));
+    }
+}

@@ -1,0 +1,180 @@
+//! A thread of work within an agent: a start playbook, or a call that it serves.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::call::{Arguments, Intent};
+use super::effect::{Caller, TaskId};
+use super::judge::Thinking;
+use super::wait::Wait;
+use super::{Failure, Ticket};
+use crate::program::{AgentId, Callee, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub origin: Origin,
+    pub state: State,
+    pub frame: Frame,
+    /// The frames that wait for `frame`, outermost first.
+    pub callers: Vec<Frame>,
+    /// What this task assigned, where another task has assigned it since.
+    pub kept: IndexMap<String, Value>,
+    /// Questions from other agents that a `Wait for …` took and that are not yet answered.
+    pub owed: Vec<Ticket>,
+    pub talk: Talk,
+    /// The user's latest words.
+    pub last_heard: Value,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Origin {
+    Start,
+    Call(Caller),
+    /// A message that needs no answer.
+    Letter,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum State {
+    Ready,
+    /// The agent does nothing else meanwhile.
+    Thinking(Box<Thinking>),
+    Asking(Ticket),
+    Approving(Ticket, Intent),
+    Sleeping(Ticket),
+    Waiting(Box<Wait>),
+    Finished,
+}
+
+/// How often a task has spoken to the user, and heard from them.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Talk {
+    pub spoken: u64,
+    pub heard: u64,
+}
+
+/// One call of a playbook.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Frame {
+    pub playbook: PlaybookId,
+    /// The index of the instruction in hand.
+    pub position: usize,
+    pub locals: IndexMap<String, Value>,
+    pub loops: Vec<Loop>,
+    pub asks: Vec<OpenAsk>,
+    /// The latest answer from another agent that no `Wait for …` has collected.
+    pub answered: Option<(AgentId, Value)>,
+    /// A failure that the `If` in hand may deal with.
+    pub failure: Option<Failure>,
+    /// [`Talk::heard`] at the end of a conversation loop's last pass.
+    pub listened: u64,
+    /// Absent until the instruction in hand has begun.
+    pub begun: Option<Talk>,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Loop {
+    /// Absent if the loop only counts.
+    pub items: Option<Value>,
+    pub length: usize,
+    pub next: usize,
+}
+
+/// A call that a later step will collect.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OpenAsk {
+    pub ticket: Ticket,
+    pub intent: Intent,
+    pub answer: Option<Result<Value, Failure>>,
+}
+
+/// How far the instruction in hand has come.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// Each value that its expressions have read or been returned, in order. An expression
+    /// that stopped for a call starts over and is fed these, so it takes the same path.
+    pub log: Vec<Value>,
+    /// The call that it waits for.
+    pub pending: Option<Intent>,
+    /// What the model's calls have reached.
+    pub reached: Vec<Named>,
+    /// The model's last call, unless something has happened since.
+    pub last_call: Option<(Callee, Arguments)>,
+    pub result: Option<Value>,
+    /// The model's last call failed.
+    pub setback: Option<Failure>,
+    pub query: Option<String>,
+    /// The open question is the model's.
+    pub asking: bool,
+    /// The type that the last answer to an exact question did not fit.
+    pub misfit: Option<Expect>,
+    /// Whether the model has acted on it already.
+    pub under_way: bool,
+}
+
+impl Task {
+    pub fn new(id: TaskId, origin: Origin, invocation: Invocation) -> Self {
+        Self {
+            id,
+            origin,
+            state: State::Ready,
+            frame: Frame::new(invocation, 0),
+            callers: Vec::new(),
+            kept: IndexMap::new(),
+            owed: Vec::new(),
+            talk: Talk::default(),
+            last_heard: Value::Null,
+        }
+    }
+
+    pub fn caller(&self) -> Option<Caller> {
+        match self.origin {
+            Origin::Call(caller) => Some(caller),
+            Origin::Start | Origin::Letter => None,
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.caller().map_or(0, |caller| caller.depth) + self.callers.len() + 1
+    }
+
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        self.callers.iter().chain([&self.frame])
+    }
+}
+
+impl Frame {
+    pub fn new(invocation: Invocation, listened: u64) -> Self {
+        Self {
+            playbook: invocation.playbook,
+            position: 0,
+            locals: invocation.arguments,
+            loops: Vec::new(),
+            asks: Vec::new(),
+            answered: None,
+            failure: None,
+            listened,
+            begun: None,
+            progress: Progress::default(),
+        }
+    }
+
+    /// `None` past the playbook's end.
+    pub fn instruction<'p>(&self, program: &'p Program) -> Option<&'p Instruction> {
+        program[self.playbook].body.code.get(self.position)
+    }
+
+    /// The step in hand, or past the playbook's end its last.
+    pub fn step<'p>(&self, program: &'p Program) -> &'p Step {
+        let body = &program[self.playbook].body;
+        &body.steps[self.instruction(program).map_or(body.steps.len() - 1, |instruction| instruction.step)]
+    }
+
+    pub fn go_to(&mut self, position: usize) {
+        self.position = position;
+        self.begun = None;
+        self.progress = Progress::default();
+    }
+}

@@ -1,0 +1,228 @@
+//! A task's turn: moving through its playbooks, and blocking on the outside world.
+
+use std::sync::Arc;
+
+use super::effect::{Question, QuestionKind};
+use super::task::{Origin, State, Task};
+use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Ticket};
+use crate::program::{ERROR, Label, Op, Place, Program, Prose, Step, Value};
+
+pub struct Turn<'a> {
+    pub agent: &'a mut Agent,
+    pub task: &'a mut Task,
+    pub program: &'a Program,
+    pub settings: &'a Settings,
+    pub now: Millis,
+    pub effects: &'a mut Vec<Effect>,
+}
+
+impl<'a> Turn<'a> {
+    pub fn name(&self) -> Arc<str> {
+        self.program[self.agent.id].name.clone()
+    }
+
+    pub fn current(&self) -> &'a Step {
+        self.task.frame.step(self.program)
+    }
+
+    pub fn op(&self) -> Option<&'a Op> {
+        self.task.frame.instruction(self.program).map(|instruction| &instruction.op)
+    }
+
+    pub fn prose(&self) -> Option<&'a Prose> {
+        self.op()?.prose()
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        self.effects.push(Effect::Emit(event));
+    }
+
+    pub fn ticket(&mut self) -> Ticket {
+        Ticket { agent: self.agent.id, task: self.task.id, serial: self.agent.next_serial() }
+    }
+
+    pub fn start(&mut self, job: Job) -> Ticket {
+        let ticket = self.ticket();
+        self.effects.push(Effect::Start(ticket, job));
+        ticket
+    }
+
+    /// Adds a line to the history. Only a model ever reads it.
+    pub fn remember(&mut self, line: impl FnOnce() -> String) {
+        if self.settings.has_model {
+            let place = match &self.task.state {
+                State::Waiting(wait) => format!("{} s into the wait", wait.elapsed_s(self.now)),
+                _ => format!("{} {}", self.program[self.task.frame.playbook].name, self.current().number),
+            };
+            self.agent.history.push(format!("[{place}] {}", line()));
+        }
+    }
+
+    /// Runs the instruction in hand until it is done or blocks.
+    pub fn step(&mut self) {
+        let Some(instruction) = self.task.frame.instruction(self.program) else {
+            return self.leave(Ok(Value::Null));
+        };
+        self.begin();
+        if let Err(stop) = self.execute(&instruction.op) {
+            self.stopped(stop);
+        }
+    }
+
+    /// Marks the instruction in hand as begun, once.
+    pub fn begin(&mut self) {
+        if self.task.frame.begun.is_some() {
+            return;
+        }
+        self.task.frame.begun = Some(self.task.talk);
+        if self.task.frame.instruction(self.program).is_some_and(|instruction| instruction.first) {
+            let playbook = self.program[self.task.frame.playbook].name.clone();
+            self.emit(Event::StepStarted { agent: self.name(), playbook, line: self.current().line });
+            if self.current().rescue.is_some() {
+                self.store(&error_place(), Value::Null);
+            }
+        }
+    }
+
+    pub fn advance(&mut self) {
+        self.task.frame.go_to(self.task.frame.position + 1);
+    }
+
+    pub fn jump(&mut self, label: Label) {
+        self.task.frame.go_to(self.program[self.task.frame.playbook].body.labels[label.0]);
+    }
+
+    pub fn say(&mut self, text: String) {
+        self.remember(|| format!("you told the user {}", Value::from(text.as_str()).json()));
+        self.task.talk.spoken += 1;
+        self.emit(Event::Said { agent: self.name(), text });
+    }
+
+    /// Puts a question to the person. The caller decides whether the task blocks on it.
+    pub fn question(&mut self, kind: QuestionKind) -> Ticket {
+        if let QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) = &kind {
+            self.remember(|| format!("you asked the user {}", Value::from(text.as_str()).json()));
+            self.task.talk.spoken += 1;
+        }
+        let ticket = self.ticket();
+        self.effects.push(Effect::Ask(ticket, Question { span: self.current().span, kind }));
+        ticket
+    }
+
+    pub fn ask(&mut self, kind: QuestionKind) {
+        self.task.state = State::Asking(self.question(kind));
+    }
+
+    pub fn hear(&mut self, text: &str) {
+        self.task.talk.heard += 1;
+        self.task.last_heard = text.into();
+        self.task.frame.progress.last_call = None;
+        self.remember(|| format!("the user said {}", Value::from(text).json()));
+    }
+
+    pub fn sleep(&mut self, milliseconds: f64) {
+        let until = self.now.saturating_add(milliseconds as Millis);
+        self.task.state = State::Sleeping(self.start(Job::Timer { until, background: false }));
+    }
+
+    pub fn settle(&mut self, ticket: Ticket, outcome: Outcome) {
+        let result = match (std::mem::replace(&mut self.task.state, State::Ready), outcome) {
+            (State::Thinking(thinking), Outcome::Replied(reply)) if thinking.ticket == ticket => {
+                self.judged(*thinking, reply)
+            }
+            (State::Asking(asked), Outcome::Typed(Some(text))) if asked == ticket => self.answered(&text),
+            (State::Approving(asked, intent), Outcome::Approved(approved)) if asked == ticket => {
+                self.approved(intent, approved)
+            }
+            (State::Sleeping(timer), Outcome::Elapsed) if timer == ticket => {
+                if !self.task.frame.progress.under_way {
+                    self.advance();
+                }
+                Ok(())
+            }
+            (state, outcome) => {
+                self.task.state = state;
+                self.meanwhile(ticket, outcome)
+            }
+        };
+        if let Err(failure) = result {
+            self.fail(failure);
+        }
+    }
+
+    /// Fails the step in hand. That halts its playbook, unless an `If` about it comes next.
+    pub fn fail(&mut self, mut failure: Failure) {
+        let step = self.current();
+        if failure.diagnostic.span.is_none() {
+            self.emit(Event::StepFailed { agent: self.name(), line: step.line, reason: failure.message().to_owned() });
+        }
+        failure.pass(step.span);
+        let deliberate = matches!(self.op(), Some(Op::Fail(_)));
+        match step.rescue.filter(|_| !failure.fatal && !deliberate) {
+            Some(rescue) => {
+                self.remember(|| format!("the step failed: {}", Value::from(failure.message()).json()));
+                self.store(
+                    &error_place(),
+                    [("message".to_owned(), Value::from(failure.message()))].into_iter().collect(),
+                );
+                self.task.frame.failure = Some(failure);
+                self.jump(rescue);
+            }
+            None => self.leave(Err(failure)),
+        }
+    }
+
+    /// Leaves the playbook in hand.
+    pub fn leave(&mut self, result: Result<Value, Failure>) {
+        let Some(caller) = self.task.callers.pop() else { return self.finish(result) };
+        self.task.frame = caller;
+        if let Err(failure) = self.returned(result) {
+            self.fail(failure);
+        }
+    }
+
+    fn finish(&mut self, result: Result<Value, Failure>) {
+        self.task.state = State::Finished;
+        let caller = self.task.caller().map(|caller| caller.ticket);
+        for ticket in std::mem::take(&mut self.task.owed).into_iter().chain(caller) {
+            self.answer(ticket, result.clone());
+        }
+        // A fatal failure cannot wait for its caller, who may never collect it.
+        if let Err(failure) = result
+            && (failure.fatal || !matches!(self.task.origin, Origin::Call(_)))
+        {
+            self.agent.to_start.clear();
+            self.effects.push(Effect::Fail(failure));
+        }
+    }
+
+    pub fn answer(&mut self, ticket: Ticket, result: Result<Value, Failure>) {
+        self.effects.push(Effect::Send(ticket.agent, Input::Settled(ticket, Outcome::Returned(result))));
+    }
+
+    pub fn end_program(&mut self) {
+        self.task.state = State::Finished;
+        self.agent.to_start.clear();
+        self.effects.push(Effect::End);
+    }
+
+    /// Stops the task, and all that it has set going.
+    pub fn abandon(&mut self) {
+        match &self.task.state {
+            State::Thinking(thinking) => self.effects.push(Effect::Cancel(thinking.ticket)),
+            State::Asking(ticket) | State::Approving(ticket, _) | State::Sleeping(ticket) => {
+                self.effects.push(Effect::Cancel(*ticket))
+            }
+            State::Waiting(_) => self.give_up(),
+            State::Ready | State::Finished => {}
+        }
+        let open = self.task.frames().flat_map(|frame| &frame.asks).filter(|ask| ask.answer.is_none());
+        let recalls: Vec<Effect> = open.map(|ask| ask.intent.recall(ask.ticket, self.program)).collect();
+        self.effects.extend(recalls);
+        self.task.state = State::Finished;
+    }
+}
+
+fn error_place() -> Place {
+    Place { name: ERROR.to_owned(), local: false }
+}

@@ -1,0 +1,70 @@
+//! Reading and assigning variables.
+
+use serde::{Deserialize, Serialize};
+
+use super::effect::TaskId;
+use super::task::Task;
+use super::turn::Turn;
+use super::{Agent, Failure};
+use crate::program::{Expect, Place, Value};
+
+/// A variable of the agent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    value: Value,
+    writer: TaskId,
+}
+
+impl Agent {
+    /// The value at `place`, as `task` sees it.
+    pub(super) fn read<'a>(&'a self, task: &'a Task, place: &Place) -> Option<&'a Value> {
+        if place.local {
+            return task.frame.locals.get(&place.name);
+        }
+        task.kept.get(&place.name).or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
+    }
+
+    /// Every variable that `task` can see, its own first.
+    pub(super) fn visible<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        let shared = self.variables.iter().filter(|(name, _)| !task.frame.locals.contains_key(*name));
+        let shared = shared.map(|(name, variable)| (name, task.kept.get(name).unwrap_or(&variable.value)));
+        task.frame.locals.iter().chain(shared).map(|(name, value)| (name.as_str(), value))
+    }
+}
+
+impl Turn<'_> {
+    /// Assigns, holding the variable to its declared type.
+    pub fn assign(&mut self, place: &Place, value: Value) -> Result<(), Failure> {
+        let value = admitted(&place.name, self.program.expect(self.task.frame.playbook, place), value)?;
+        self.store(place, value);
+        Ok(())
+    }
+
+    pub fn store(&mut self, place: &Place, value: Value) {
+        let name = place.name.clone();
+        if place.local {
+            self.task.frame.locals.insert(name, value);
+            return;
+        }
+        self.task.kept.swap_remove(&name);
+        // A task that waits goes on seeing what it assigned, whatever is served meanwhile.
+        if let Some(old) = self.agent.variables.insert(name, Variable { value, writer: self.task.id })
+            && let Some(writer) = self.agent.tasks.get_mut(&old.writer)
+        {
+            writer.kept.insert(place.name.clone(), old.value);
+        }
+    }
+}
+
+/// `value` as the type declared for `name`, if there is one.
+pub fn admitted(name: &str, expect: Option<Expect>, value: Value) -> Result<Value, Failure> {
+    let Some(expect @ Expect::Declared(of)) = expect else { return Ok(value) };
+    expect.admit(&value).ok_or_else(|| {
+        Failure::new(format!("`${name}` must be {}, but this is {}", expect.describe(), value.describe())).hint(
+            format!(
+                "it is declared `{}`; convert the value with `int`, `float` or `str`, or change the type",
+                of.name()
+            ),
+        )
+    })
+}

@@ -1,0 +1,224 @@
+//! From a file's text to a [`Program`], with all of its diagnostics.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+use super::directory::Directory;
+use super::lower::{Lowering, Read};
+use super::scope::Scope;
+use super::trigger::Trigger;
+use super::{Agent, AgentId, Body, Expect, Parameter, Playbook, PlaybookId, Program, Remote, Tool, Value, unsupported};
+use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type};
+
+/// The tools of the remote agents whose servers have been asked. Calls of any other remote
+/// agent's tools are taken on trust.
+pub type Catalog = BTreeMap<AgentId, Vec<Tool>>;
+
+/// The program may run only if there is no error.
+pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
+    let mut diagnostics = Diagnostics::default();
+    let document = syntax::parse(&source, &mut diagnostics);
+    let allow = allowed(&document.metadata, &mut diagnostics);
+    let mut program = Program { source, agents: Vec::new(), playbooks: Vec::new(), allow };
+    for agent in &document.agents {
+        unsupported::check(agent, &mut diagnostics);
+        declare(&mut program, agent, catalog, &mut diagnostics);
+    }
+    let directory = Directory::new(&program, catalog, &mut diagnostics);
+    let lowered: Vec<_> = program
+        .agent_ids()
+        .zip(&document.agents)
+        .map(|(id, agent)| lower(id, agent, &directory, &mut diagnostics))
+        .collect();
+    let mut playbooks = program.playbooks.iter_mut();
+    for (agent, (bodies, scope)) in program.agents.iter_mut().zip(lowered) {
+        agent.expects = scope.shared;
+        for (body, playbook) in bodies.into_iter().zip(&mut playbooks) {
+            playbook.body = body;
+        }
+    }
+    (program, diagnostics)
+}
+
+/// Adds the agent and its playbooks, without their bodies: first its own, then the implicit two.
+fn declare(program: &mut Program, agent: &syntax::Agent, catalog: &Catalog, diagnostics: &mut Diagnostics) {
+    let id = AgentId(program.agents.len());
+    let mut add = |playbook: &syntax::Playbook| {
+        program.playbooks.push(signature(id, playbook, diagnostics));
+        PlaybookId(program.playbooks.len() - 1)
+    };
+    let playbooks = agent.playbooks.iter().map(&mut add).collect();
+    let [answer, listen] = ["(answer)", "(listen)"]
+        .map(|name| add(&syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
+    let remote = find(&agent.metadata, "remote")
+        .and_then(|entry| Remote::read(&entry.value).map_err(|error| diagnostics.push(error.at(entry.span))).ok());
+    if let Some(playbook) = agent.playbooks.first().filter(|_| remote.is_some()) {
+        let error = Diagnostic::error("a remote agent cannot have playbooks of its own").at(playbook.span);
+        diagnostics.push(error.hint("put an `# Agent` heading above this playbook"));
+    }
+    program.agents.push(Agent {
+        name: agent.name.as_str().into(),
+        span: agent.span,
+        description: agent.description.clone(),
+        playbooks,
+        answer,
+        listen,
+        remote,
+        tools: catalog.get(&id).cloned().unwrap_or_default(),
+        expects: BTreeMap::new(),
+    });
+}
+
+fn signature(agent: AgentId, playbook: &syntax::Playbook, diagnostics: &mut Diagnostics) -> Playbook {
+    let (mut starts, mut purposes) = (false, Vec::new());
+    for item in &playbook.triggers {
+        match Trigger::read(&item.text) {
+            Trigger::Start => starts = true,
+            trigger => {
+                if trigger == Trigger::Other {
+                    let warning = Diagnostic::warning("this trigger never fires by itself").at(item.span);
+                    diagnostics.push(warning.hint(
+                        "only `When program starts` does; this one just tells the model what the playbook is for",
+                    ));
+                }
+                purposes.push(item.text.clone());
+            }
+        }
+    }
+    if let Some(entry) = find(&playbook.metadata, "execution_mode").filter(|entry| entry.value == "raw") {
+        let error = Diagnostic::error("raw playbooks are not supported").at(entry.span);
+        diagnostics.push(error.hint("remove this line: a playbook with no steps works toward its description"));
+    }
+    Playbook {
+        agent,
+        name: playbook.name.as_str().into(),
+        span: playbook.span,
+        parameters: parameters(playbook, diagnostics),
+        description: playbook.description.clone(),
+        purposes,
+        notes: playbook.notes.clone(),
+        public: flag(&playbook.metadata, "public", diagnostics),
+        starts,
+        cli_entry: flag(&playbook.metadata, "cli_entry", diagnostics),
+        body: Body::default(),
+    }
+}
+
+fn parameters(playbook: &syntax::Playbook, diagnostics: &mut Diagnostics) -> Vec<Parameter> {
+    let mut parameters: Vec<Parameter> = Vec::new();
+    for syntax::Parameter { name, of, default } in &playbook.parameters {
+        let mut refuse =
+            |message: String, hint: &str| diagnostics.push(Diagnostic::error(message).at(playbook.span).hint(hint));
+        if parameters.iter().any(|other| other.name == *name) {
+            refuse(format!("two parameters are named `${name}`"), "rename one");
+            break;
+        }
+        let default = default.as_ref().map(|expr| {
+            let fits = |value: Value| match of {
+                Some(of) if value != Value::Null => Expect::Declared(*of).admit(&value),
+                _ => Some(value),
+            };
+            constant(expr).and_then(fits).unwrap_or_else(|| {
+                refuse(
+                    format!("the default of `${name}` is not a constant of its type"),
+                    "write a plain value, as in `$count:int = 1`",
+                );
+                Value::Null
+            })
+        });
+        parameters.push(Parameter { name: name.clone(), default });
+    }
+    parameters
+}
+
+fn constant(expr: &Expr) -> Option<Value> {
+    match expr {
+        Expr::Null => Some(Value::Null),
+        Expr::Bool(flag) => Some(Value::Bool(*flag)),
+        Expr::Int(number) => Some(Value::Int(*number)),
+        Expr::Float(number) => Some(Value::Float(*number)),
+        Expr::Negate(operand) => match constant(operand)? {
+            Value::Int(number) => Some(Value::Int(-number)),
+            other => other.as_number().map(|number| Value::Float(-number)),
+        },
+        Expr::Text(parts) => match &parts[..] {
+            [] => Some("".into()),
+            [Part::Literal(text)] => Some(text.as_str().into()),
+            _ => None,
+        },
+        Expr::List(items) => items.iter().map(constant).collect(),
+        Expr::Dict(entries) => {
+            entries.iter().map(|(key, value)| Some((constant(key)?.to_string(), constant(value)?))).collect()
+        }
+        _ => None,
+    }
+}
+
+fn find<'a>(metadata: &'a [Entry], key: &str) -> Option<&'a Entry> {
+    metadata.iter().find(|entry| entry.key == key)
+}
+
+fn flag(metadata: &[Entry], key: &str, diagnostics: &mut Diagnostics) -> bool {
+    find(metadata, key).is_some_and(|entry| {
+        let value = Expect::Declared(Type::Bool).read(&Value::from(&entry.value).to_string());
+        if value.is_none() {
+            let error = Diagnostic::error(format!("`{key}` must be true or false")).at(entry.span);
+            diagnostics.push(error.hint(format!("write `{key}: true` on a line of its own")));
+        }
+        value == Some(Value::Bool(true))
+    })
+}
+
+fn allowed(metadata: &[Entry], diagnostics: &mut Diagnostics) -> Vec<String> {
+    let Some(entry) = find(metadata, "allow") else { return Vec::new() };
+    let list = if entry.value.is_string() { Json::Array(vec![entry.value.clone()]) } else { entry.value.clone() };
+    serde_json::from_value(list).unwrap_or_else(|_| {
+        let error = Diagnostic::error("`allow` must list the names of tools").at(entry.span);
+        diagnostics.push(error.hint("write it as in `allow: [Files.write, Tickets.*]`"));
+        Vec::new()
+    })
+}
+
+/// The bodies of the agent's playbooks, in the order of [`declare`].
+fn lower(
+    id: AgentId,
+    agent: &syntax::Agent,
+    directory: &Directory,
+    diagnostics: &mut Diagnostics,
+) -> (Vec<Body>, Scope) {
+    let mut scope = Scope::of(agent);
+    let lowered: Vec<_> = agent
+        .playbooks
+        .iter()
+        .map(|playbook| Lowering::new(directory, &mut scope, id, diagnostics).playbook(playbook))
+        .collect();
+    let mut bodies = Vec::new();
+    for ((mut body, reads), playbook) in lowered.into_iter().zip(&agent.playbooks) {
+        if !reads.is_empty() {
+            scope.enter(playbook);
+        }
+        for read in reads.iter().filter(|read| read.place.local || !scope.is_provided(&read.place)) {
+            unprovided(read, &mut body, &scope, &directory.program.source, diagnostics);
+        }
+        bodies.push(body);
+    }
+    bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).answer(agent.span));
+    bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).listen(agent.span));
+    (bodies, scope)
+}
+
+/// Deals with an exact step that reads a variable which no step sets.
+fn unprovided(read: &Read, body: &mut Body, scope: &Scope, source: &Source, diagnostics: &mut Diagnostics) {
+    let (name, step) = (&read.place.name, &mut body.steps[read.step]);
+    let span = source.narrow(step.span, &format!("${name}"));
+    let near = if diagnostics.is_full() { None } else { scope.nearest(name) };
+    if read.in_call && scope.mentions(name) <= 1 {
+        let error = Diagnostic::error(format!("no variable named `${name}`")).at(span);
+        diagnostics.push(error.hint("set it in an earlier step").suggest(near));
+    } else if near.is_some() {
+        let warning = Diagnostic::warning(format!("no step sets `${name}`, so the model will be asked for it"));
+        diagnostics.push(warning.at(span).suggest(near));
+    }
+    step.judgement.get_or_insert_with(|| format!("no step sets `${name}`, so the model supplies it"));
+}

@@ -1,0 +1,132 @@
+//! Where a run starts, and whether it can do without a model.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Callee, Op, Place, PlaybookId, Program, Step, Value};
+use crate::syntax::{Diagnostic, name};
+
+/// A playbook to start, with its arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invocation {
+    pub playbook: PlaybookId,
+    pub arguments: IndexMap<String, Value>,
+}
+
+impl Program {
+    /// The playbooks that authors wrote, in the order of the file.
+    pub fn written(&self) -> impl Iterator<Item = PlaybookId> {
+        self.agents.iter().flat_map(|agent| agent.playbooks.iter().copied())
+    }
+
+    /// What a run starts, given the name of a playbook and values for parameters as typed.
+    pub fn entry(&self, chosen: Option<&str>, typed: &[(String, String)]) -> Result<Vec<Invocation>, Box<Diagnostic>> {
+        let playbooks = match chosen {
+            Some(chosen) => vec![self.named(chosen)?],
+            None => self.default_entry()?,
+        };
+        let known = || {
+            playbooks.iter().flat_map(|&playbook| &self[playbook].parameters).map(|parameter| parameter.name.as_str())
+        };
+        if let Some((flag, _)) = typed.iter().find(|(flag, _)| !known().any(|name| is_flag_of(flag, name))) {
+            let flags: Vec<String> = known().map(|name| format!("--{name}")).collect();
+            let hint = if flags.is_empty() {
+                "the program takes no parameters; see `playbooks run --help`".to_owned()
+            } else {
+                format!("the program takes {}", flags.join(", "))
+            };
+            return Err(Diagnostic::error(format!("unknown option `--{flag}`")).hint(hint).into());
+        }
+        playbooks.iter().map(|&playbook| self.invocation(playbook, typed)).collect()
+    }
+
+    fn default_entry(&self) -> Result<Vec<PlaybookId>, Box<Diagnostic>> {
+        let mut playbooks: Vec<_> = self.written().filter(|&playbook| self[playbook].starts).collect();
+        if playbooks.is_empty() {
+            let only = self.written().next().filter(|_| self.written().count() == 1);
+            let listener = self.agents.iter().find(|agent| agent.remote.is_none()).map(|agent| agent.listen);
+            let entry = self.written().find(|&playbook| self[playbook].cli_entry).or(only).or(listener);
+            playbooks.push(entry.ok_or_else(|| {
+                Diagnostic::error("the program has only remote agents")
+                    .hint("add an agent with a playbook that uses them")
+            })?);
+        }
+        Ok(playbooks)
+    }
+
+    fn named(&self, chosen: &str) -> Result<PlaybookId, Box<Diagnostic>> {
+        let full = |playbook| self.name_of(&Callee::Playbook(playbook));
+        let fits = |&playbook: &PlaybookId| {
+            [name::key(&self[playbook].name), name::key(&full(playbook))].contains(&name::key(chosen))
+        };
+        let list = |playbooks: Vec<PlaybookId>| playbooks.into_iter().take(12).map(full).collect::<Vec<_>>().join(", ");
+        match self.written().filter(fits).collect::<Vec<_>>() {
+            found if found.len() == 1 => Ok(found[0]),
+            found if found.is_empty() => Err(Diagnostic::error(format!("no playbook named `{chosen}`"))
+                .hint(format!("the program has {}", list(self.written().collect())))
+                .suggest(name::nearest(chosen, self.written().map(|playbook| &*self[playbook].name)))
+                .into()),
+            found => Err(Diagnostic::error(format!("several playbooks are named `{chosen}`"))
+                .hint(format!("choose one of {}", list(found)))
+                .into()),
+        }
+    }
+
+    fn invocation(&self, playbook: PlaybookId, typed: &[(String, String)]) -> Result<Invocation, Box<Diagnostic>> {
+        let mut arguments = IndexMap::new();
+        for parameter in &self[playbook].parameters {
+            let name = &parameter.name;
+            let fault = |message: String, hint: String| Diagnostic::error(message).at(self[playbook].span).hint(hint);
+            let expect = self
+                .expect(playbook, &Place { name: name.clone(), local: true })
+                .or_else(|| parameter.default.as_ref().and_then(Value::expect));
+            let value = match (typed.iter().rfind(|(flag, _)| is_flag_of(flag, name)), expect) {
+                (Some((_, text)), None) => text.as_str().into(),
+                (Some((_, text)), Some(expect)) => expect.read(text).ok_or_else(|| {
+                    fault(format!("`{text}` does not fit `--{name}`"), format!("give {}", expect.describe()))
+                })?,
+                (None, _) => parameter
+                    .default
+                    .clone()
+                    .ok_or_else(|| fault(format!("`${name}` needs a value"), format!("pass `--{name} VALUE`")))?,
+            };
+            arguments.insert(name.clone(), value);
+        }
+        Ok(Invocation { playbook, arguments })
+    }
+
+    /// The steps that need a model, among those that `entry` can reach without one.
+    pub fn judged_steps(&self, entry: &[Invocation]) -> Vec<&Step> {
+        let mut reached = BTreeSet::new();
+        let mut pending: Vec<PlaybookId> = entry.iter().map(|invocation| invocation.playbook).collect();
+        while let Some(playbook) = pending.pop() {
+            if !reached.insert(playbook) {
+                continue;
+            }
+            for instruction in &self[playbook].body.code {
+                pending.extend(instruction.calls.iter().filter_map(|callee| match callee {
+                    Callee::Playbook(playbook) => Some(*playbook),
+                    Callee::Tool { .. } => None,
+                }));
+                // A message to an agent that never waits for one is put to the model.
+                if let Op::Tell { agent, .. } = instruction.op {
+                    let mut code = self[agent].playbooks.iter().flat_map(|&playbook| &self[playbook].body.code);
+                    pending.extend(
+                        (!code.any(|instruction| matches!(instruction.op, Op::Await(_)))).then_some(self[agent].answer),
+                    );
+                }
+            }
+        }
+        reached
+            .into_iter()
+            .flat_map(|playbook| &self[playbook].body.steps)
+            .filter(|step| step.judgement.is_some())
+            .collect()
+    }
+}
+
+fn is_flag_of(flag: &str, parameter: &str) -> bool {
+    flag.replace('-', "_") == parameter
+}

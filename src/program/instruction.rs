@@ -1,0 +1,109 @@
+//! The instructions that steps are lowered to.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AgentId, Callee, Place, Prose, Term};
+
+/// A place in a playbook's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label(pub usize);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Instruction {
+    pub op: Op,
+    /// The index of the step that this came from.
+    pub step: usize,
+    /// Whether that step starts here.
+    pub first: bool,
+    /// What its expressions call.
+    pub calls: Vec<Callee>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Op {
+    Pass,
+    Say(Term),
+    Ask {
+        question: Term,
+        into: Option<Place>,
+    },
+    Tell {
+        agent: AgentId,
+        text: Term,
+    },
+    Evaluate {
+        term: Term,
+        into: Option<Place>,
+    },
+    Return(Option<Term>),
+    Fail(Term),
+    Sleep {
+        amount: Term,
+        unit_ms: u64,
+    },
+    End,
+    Jump(Label),
+    /// Goes on if the condition comes out as `wanted`. A failure of the step before is dealt
+    /// with only if it comes out as `rescues`.
+    Branch {
+        condition: Condition,
+        wanted: bool,
+        otherwise: Label,
+        rescues: Option<bool>,
+    },
+    /// Starts a loop over items.
+    Enter(Items),
+    /// Takes the innermost loop's next item.
+    Next {
+        into: Option<Place>,
+        done: Label,
+    },
+    /// Ends the innermost loop over items.
+    Leave,
+    Await(Await),
+    /// Waits for the user, unless they were heard since the last time here.
+    Listen,
+    Prose(Prose),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Condition {
+    Exact(Term),
+    Prose(Prose),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Items {
+    Each(Term),
+    Times(Term),
+    Prose(Prose),
+}
+
+/// `Wait for …`
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Await {
+    pub from: Sender,
+    /// An earlier step of the block asked for this, so the answer may be in already.
+    pub paired: bool,
+    /// Collects every open ask, as a list, and not just the oldest.
+    pub all: bool,
+    pub into: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sender {
+    User,
+    Agent(AgentId),
+    Anyone,
+}
+
+impl Op {
+    pub fn prose(&self) -> Option<&Prose> {
+        match self {
+            Self::Prose(prose)
+            | Self::Enter(Items::Prose(prose))
+            | Self::Branch { condition: Condition::Prose(prose), .. } => Some(prose),
+            _ => None,
+        }
+    }
+}

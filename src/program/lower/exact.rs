@@ -1,0 +1,133 @@
+//! Steps that the runtime does by itself.
+
+use super::Lowering;
+use crate::program::directory::{Directory, Lookup};
+use crate::program::resolve::Resolver;
+use crate::program::scope::Scope;
+use crate::program::{AgentId, Expect, Op, Term};
+use crate::syntax::{Diagnostic, Expr, Form, Header, Operator, Target};
+
+impl Lowering<'_> {
+    /// Emits `text` if all of it is exact.
+    pub(super) fn exact(&mut self, text: &str) -> bool {
+        let (target, text) = split(text);
+        let Some(form) = self.exact_form(text, target.is_some()) else {
+            self.warn_of_near_call(text);
+            return false;
+        };
+        let into = target.map(|target| self.target(&target));
+        let innermost = self.loops.last().copied();
+        let op = match (&form, innermost) {
+            (Form::Break, Some(innermost)) => Op::Jump(innermost.done),
+            (Form::Continue, Some(innermost)) => Op::Jump(innermost.next),
+            (Form::Break, None) => {
+                self.report(
+                    Diagnostic::error("`Break` is outside any loop")
+                        .hint("indent it under its loop, or leave the playbook with `Return`"),
+                );
+                Op::Pass
+            }
+            _ => {
+                let directory = self.directory;
+                match self.resolve(|resolver| op(&form, resolver, directory)) {
+                    Some(Op::Ask { question, .. }) => Op::Ask { question, into },
+                    Some(Op::Evaluate { term, .. }) => Op::Evaluate { term, into },
+                    op => op.unwrap_or(Op::Pass),
+                }
+            }
+        };
+        self.emit(op);
+        true
+    }
+
+    /// Whether `text` would be exact, or opens a block.
+    pub(super) fn is_exact(&self, text: &str) -> bool {
+        let (target, value) = split(text);
+        Header::parse(text).is_some() || self.exact_form(value, target.is_some()).is_some()
+    }
+
+    fn exact_form(&self, text: &str, assigned: bool) -> Option<Form> {
+        Form::candidates(text).find(|form| {
+            let yields = matches!(form, Form::Ask(_) | Form::Value(_) | Form::Call { .. });
+            (yields || !assigned)
+                && is_meant(form, assigned, self.scope, self.directory, self.agent)
+                && op(form, &mut self.resolver(), self.directory).is_some()
+        })
+    }
+
+    /// `Run Gret` is prose, but its author would rather hear of `Greet`.
+    fn warn_of_near_call(&mut self, text: &str) {
+        for form in Form::candidates(text) {
+            if let Form::Call { name, arguments: None } = form
+                && !self.diagnostics.is_full()
+                && let Some(hint) =
+                    self.directory.unknown(self.agent, &name).hint.filter(|hint| hint.starts_with("did you mean"))
+            {
+                self.report(
+                    Diagnostic::warning(format!("nothing is named `{name}`, so this step is prose")).hint(hint),
+                );
+            }
+        }
+    }
+}
+
+fn split(text: &str) -> (Option<Target>, &str) {
+    Target::split(text).map_or((None, text), |(target, value)| (Some(target), value))
+}
+
+/// Whether the author can only have meant `form`, and not English that happens to parse.
+fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, agent: AgentId) -> bool {
+    match form {
+        Form::SayWords(words) => words.split(' ').map(|word| word.trim_end_matches(['!', '?', ','])).all(|word| {
+            let lower = word.to_lowercase();
+            !["user", "something", "nothing", "it"].contains(&lower.as_str())
+                && !scope.knows(&lower)
+                && !scope.knows(word)
+        }),
+        // `Say $name and $age` and `Say $greeting in $language` are sentences.
+        Form::Say(expr) | Form::Ask(expr) | Form::Fail(expr) | Form::Tell { text: expr, .. } => {
+            !matches!(expr, Expr::Not(_)) && !matches!(expr, Expr::Chain(_, rest) if !rest[0].0.is_arithmetic())
+        }
+        Form::Return(Some(Expr::Chain(first, rest))) if rest[0].0 == Operator::And => {
+            let plain = |expr: &Expr| matches!(expr, Expr::Variable(_) | Expr::Text(_));
+            !(plain(first) && rest.iter().all(|(_, operand)| plain(operand)))
+        }
+        Form::Value(expr) => {
+            let agent_call =
+                |base: &Expr| matches!(base, Expr::Variable(variable) if variable.bare && !scope.knows(&variable.name));
+            assigned || matches!(expr, Expr::Call(..)) || matches!(expr, Expr::Path(base, _) if agent_call(base))
+        }
+        Form::Call { name, arguments } => {
+            let named = !name.contains(' ')
+                || directory.qualified(name).is_some()
+                || name.contains("'s ") && name.rsplit(' ').nth(1).is_some_and(|owner| owner.ends_with("'s"));
+            arguments.is_some() && named || !matches!(directory.lookup(agent, name), Lookup::Unknown)
+        }
+        _ => true,
+    }
+}
+
+fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op> {
+    Some(match form {
+        Form::Say(text) => Op::Say(resolver.term(text)?),
+        Form::SayWords(words) => Op::Say(Term::Constant(words.as_str().into())),
+        Form::Tell { agent, text } => {
+            let agent = directory.agent(agent).filter(|&agent| directory.program[agent].remote.is_none())?;
+            Op::Tell { agent, text: resolver.term(text)? }
+        }
+        Form::Ask(question) => Op::Ask { question: resolver.term(question)?, into: None },
+        Form::Call { name, arguments } => {
+            Op::Evaluate { term: resolver.named_call(name, arguments.as_deref().unwrap_or_default())?, into: None }
+        }
+        Form::Value(expr) => Op::Evaluate { term: resolver.term(expr)?, into: None },
+        Form::Return(None) => Op::Return(None),
+        Form::Return(Some(value)) => Op::Return(Some(resolver.term(value)?)),
+        Form::Fail(reason) => Op::Fail(resolver.term(reason)?),
+        Form::Sleep { amount, unit_ms } => {
+            Op::Sleep { amount: resolver.expecting(amount, Expect::Number)?, unit_ms: *unit_ms }
+        }
+        Form::End => Op::End,
+        // Outside a loop, "Continue" means what it does in English.
+        Form::Break | Form::Continue => Op::Pass,
+    })
+}

@@ -1,0 +1,57 @@
+//! Playbooks whose steps nobody wrote: open ones, and an agent's ways of answering and listening.
+
+use super::Lowering;
+use crate::program::{Body, Duty, Liberty, Op, Piece, Prose};
+use crate::syntax::{Diagnostic, Playbook, Span};
+
+impl Lowering<'_> {
+    /// A playbook with no steps: the model works toward its description.
+    pub(super) fn open(&mut self, playbook: &Playbook) {
+        self.begin("1".to_owned(), "Do what the playbook describes, and return the result.", playbook.span);
+        if playbook.description.is_empty() && playbook.notes.is_empty() {
+            let error = Diagnostic::error(format!("`{}` has no steps and no description", playbook.name));
+            self.report(error.hint("list its steps under `### Steps`, or describe what it should achieve"));
+        }
+        let goal = self.prose(&format!("{}\nThen return the result.", playbook.description), None);
+        let names = self.wording(&playbook.description).names();
+        let liberties = vec![Liberty::Say, Liberty::Ask, Liberty::Return, Liberty::Message, Liberty::Tolerate];
+        self.emit(Op::Prose(Prose { duty: Some(Duty::Return), names, liberties, ..goal }));
+    }
+
+    /// What an agent does with a message from another that no step waits for.
+    pub fn answer(mut self, span: Span) -> Body {
+        self.fixed(
+            span,
+            "Act on the $message from $sender: call your playbook that fits it, if one does. Return your answer.",
+            Duty::Return,
+            vec![Liberty::Ask, Liberty::Return],
+        );
+        self.body
+    }
+
+    /// What the first agent does when the program has nothing to start.
+    pub fn listen(mut self, span: Span) -> Body {
+        let start = self.label();
+        self.begin("1".to_owned(), "Wait for the user's next message.", span);
+        self.emit(Op::Listen);
+        self.fixed(
+            span,
+            "Act on the user's last message: call your playbook that fits it, if one does, and else answer it. After that playbook, add nothing.",
+            Duty::Say,
+            vec![Liberty::Say, Liberty::End],
+        );
+        self.emit(Op::Jump(start));
+        self.body
+    }
+
+    fn fixed(&mut self, span: Span, text: &str, duty: Duty, liberties: Vec<Liberty>) {
+        self.begin((self.body.steps.len() + 1).to_string(), text, span);
+        self.needs_model("");
+        self.emit(Op::Prose(Prose {
+            text: vec![Piece::Literal(text.to_owned())],
+            duty: Some(duty),
+            liberties,
+            ..Prose::default()
+        }));
+    }
+}

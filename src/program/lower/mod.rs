@@ -1,0 +1,174 @@
+//! From a playbook's steps to its instructions. Here each step is found to be exact or prose.
+
+mod block;
+mod branch;
+mod exact;
+mod implicit;
+mod looping;
+mod prose;
+
+use super::directory::Directory;
+use super::resolve::{Fault, Resolver};
+use super::scope::Scope;
+use super::wording::Wording;
+use super::{AgentId, Body, Callee, Instruction, Label, Op, Place, Step};
+use crate::syntax::text::unquoted;
+use crate::syntax::{Diagnostic, Diagnostics, MAX_EXPRESSION_DEPTH, Playbook, Span, Target};
+
+/// A variable that an exact step reads. It is checked once all of the agent's steps are known.
+pub struct Read {
+    pub place: Place,
+    pub step: usize,
+    pub in_call: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Loop {
+    next: Label,
+    done: Label,
+}
+
+pub struct Lowering<'a> {
+    directory: &'a Directory<'a>,
+    scope: &'a mut Scope,
+    diagnostics: &'a mut Diagnostics,
+    agent: AgentId,
+    body: Body,
+    reads: Vec<Read>,
+    loops: Vec<Loop>,
+    /// The index of the step being lowered, and whether it has an instruction yet.
+    step: usize,
+    started: bool,
+    /// What the next instruction's expressions call.
+    calls: Vec<Callee>,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(
+        directory: &'a Directory<'a>,
+        scope: &'a mut Scope,
+        agent: AgentId,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        Self {
+            directory,
+            scope,
+            diagnostics,
+            agent,
+            body: Body::default(),
+            reads: Vec::new(),
+            loops: Vec::new(),
+            step: 0,
+            started: false,
+            calls: Vec::new(),
+        }
+    }
+
+    /// The playbook's body, and its reads of variables that no step so far provides.
+    pub fn playbook(mut self, playbook: &Playbook) -> (Body, Vec<Read>) {
+        self.scope.enter(playbook);
+        for parameter in &playbook.parameters {
+            if let Some(of) = parameter.of {
+                let place = Place { name: parameter.name.clone(), local: true };
+                self.scope.declare(&place, of, playbook.span);
+            }
+        }
+        if playbook.steps.is_empty() {
+            self.open(playbook);
+        } else {
+            self.block(&playbook.steps, "");
+        }
+        self.body.noted = self.wording(&playbook.notes).names();
+        self.body.expects = std::mem::take(&mut self.scope.local);
+        self.reads.retain(|read| !self.scope.is_provided(&read.place));
+        (self.body, self.reads)
+    }
+
+    fn begin(&mut self, number: String, text: &str, span: Span) -> usize {
+        let line = self.directory.program.source.line(span);
+        self.body.steps.push(Step { number, text: text.to_owned(), span, line, judgement: None, rescue: None });
+        (self.step, self.started) = (self.body.steps.len() - 1, false);
+        if unquoted(text).any(|(.., depth)| depth > MAX_EXPRESSION_DEPTH) {
+            let error = Diagnostic::error(format!("brackets are nested more than {MAX_EXPRESSION_DEPTH} deep"));
+            self.report(error.hint("give the inner parts names in steps of their own"));
+        }
+        self.step
+    }
+
+    fn span(&self) -> Span {
+        self.body.steps[self.step].span
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic.at(self.span()));
+    }
+
+    fn emit(&mut self, op: Op) {
+        let first = !std::mem::replace(&mut self.started, true);
+        self.body.code.push(Instruction { op, step: self.step, first, calls: std::mem::take(&mut self.calls) });
+    }
+
+    /// Emits `op` for a step that began earlier.
+    fn emit_for(&mut self, step: usize, op: Op) {
+        (self.step, self.started) = (step, true);
+        self.emit(op);
+    }
+
+    fn label(&mut self) -> Label {
+        self.body.labels.push(0);
+        Label(self.body.labels.len() - 1)
+    }
+
+    /// Puts `label` before the next instruction.
+    fn mark(&mut self, label: Label) {
+        self.body.labels[label.0] = self.body.code.len();
+    }
+
+    fn needs_model(&mut self, judgement: impl Into<String>) {
+        self.body.steps[self.step].judgement.get_or_insert_with(|| judgement.into());
+    }
+
+    fn wording<'t>(&self, text: &'t str) -> Wording<'t> {
+        Wording::read(text, self.agent, self.directory)
+    }
+
+    fn resolver(&self) -> Resolver<'_> {
+        Resolver::new(self.directory, self.scope, self.agent)
+    }
+
+    /// Runs `read`, and keeps what it found only if it succeeds.
+    fn resolve<T>(&mut self, read: impl FnOnce(&mut Resolver) -> Option<T>) -> Option<T> {
+        let mut resolver = self.resolver();
+        let result = read(&mut resolver)?;
+        let findings = resolver.findings;
+        let step = self.step;
+        self.reads.extend(findings.reads.into_iter().map(|(place, in_call)| Read { place, step, in_call }));
+        self.calls.extend(findings.calls);
+        for (place, expect) in findings.inferred {
+            self.scope.infer(&place, expect);
+        }
+        if !findings.missing.is_empty() && findings.faults.is_empty() {
+            self.needs_model(format!("the model supplies `{}`", findings.missing.join("`, `")));
+        }
+        for (about, fault) in findings.faults {
+            let error = match fault {
+                Fault::UnknownCallee if self.diagnostics.is_full() => {
+                    Diagnostic::error(format!("unknown name `{about}`"))
+                }
+                Fault::UnknownCallee => self.directory.unknown(self.agent, &about),
+                Fault::Other(error) => *error,
+            };
+            self.diagnostics.push(error.at(self.directory.program.source.narrow(self.span(), &about)));
+        }
+        Some(result)
+    }
+
+    fn target(&mut self, target: &Target) -> Place {
+        let place = self.scope.place(&target.variable.name, target.variable.bare);
+        self.scope.provide(&place);
+        if let Some(error) = target.of.and_then(|of| self.scope.declare(&place, of, self.span())) {
+            self.diagnostics.push(error);
+        }
+        place
+    }
+}

@@ -1,0 +1,170 @@
+//! What a file means: names resolved, each step read as exact or prose, and all of it lowered
+//! to instructions. This layer knows nothing of running.
+
+mod compile;
+mod directory;
+mod entry;
+mod instruction;
+mod lower;
+mod prose;
+mod remote;
+mod resolve;
+mod scope;
+mod term;
+mod tool;
+mod trigger;
+mod unsupported;
+mod value;
+mod wording;
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use compile::{Catalog, compile};
+pub use entry::Invocation;
+pub use instruction::{Await, Condition, Instruction, Items, Label, Op, Sender};
+pub use prose::{Duty, Liberty, Mention, Named, Prose, Role};
+pub use remote::{Remote, Transport};
+pub use scope::ERROR;
+pub use term::{Call, Function, Piece, Place, Term};
+pub use tool::Tool;
+pub use value::{Expect, Value};
+
+use crate::syntax::{Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct AgentId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PlaybookId(usize);
+
+/// Something that can be called.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Callee {
+    Playbook(PlaybookId),
+    Tool { agent: AgentId, name: String },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Program {
+    pub source: Source,
+    pub agents: Vec<Agent>,
+    pub playbooks: Vec<Playbook>,
+    /// Tools that the front matter lets the model call without approval.
+    pub allow: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Agent {
+    pub name: Arc<str>,
+    pub span: Span,
+    pub description: String,
+    /// Those that the author wrote.
+    pub playbooks: Vec<PlaybookId>,
+    /// What the agent does with a message that no step waits for.
+    pub answer: PlaybookId,
+    /// What the agent does when the run has nothing else to start.
+    pub listen: PlaybookId,
+    pub remote: Option<Remote>,
+    pub tools: Vec<Tool>,
+    pub expects: BTreeMap<String, Expect>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Playbook {
+    pub agent: AgentId,
+    pub name: Arc<str>,
+    pub span: Span,
+    pub parameters: Vec<Parameter>,
+    pub description: String,
+    /// The triggers that say what the playbook is for.
+    pub purposes: Vec<String>,
+    pub notes: String,
+    pub public: bool,
+    pub starts: bool,
+    pub cli_entry: bool,
+    pub body: Body,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Body {
+    pub steps: Vec<Step>,
+    pub code: Vec<Instruction>,
+    /// The index in `code` of each [`Label`].
+    pub labels: Vec<usize>,
+    /// What the Notes name.
+    pub noted: Vec<Named>,
+    pub expects: BTreeMap<String, Expect>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub default: Option<Value>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Step {
+    /// `2`, or `2.1` for its first sub-step.
+    pub number: String,
+    pub text: String,
+    pub span: Span,
+    pub line: usize,
+    /// What the model is needed for, if anything.
+    pub judgement: Option<String>,
+    /// The `If` that deals with this step's failure.
+    pub rescue: Option<Label>,
+}
+
+impl Program {
+    pub fn agent_ids(&self) -> impl Iterator<Item = AgentId> + use<> {
+        (0..self.agents.len()).map(AgentId)
+    }
+
+    pub fn owner(&self, callee: &Callee) -> AgentId {
+        match callee {
+            Callee::Playbook(playbook) => self[*playbook].agent,
+            Callee::Tool { agent, .. } => *agent,
+        }
+    }
+
+    pub fn tool(&self, callee: &Callee) -> Option<&Tool> {
+        let Callee::Tool { agent, name } = callee else { return None };
+        self[*agent].tools.iter().find(|tool| tool.name == *name)
+    }
+
+    /// `Agent.Playbook` or `Agent.tool`.
+    pub fn name_of(&self, callee: &Callee) -> String {
+        let name = match callee {
+            Callee::Playbook(playbook) => &*self[*playbook].name,
+            Callee::Tool { name, .. } => name,
+        };
+        format!("{}.{name}", self[self.owner(callee)].name)
+    }
+
+    /// What `place` must hold, as seen from `playbook`.
+    pub fn expect(&self, playbook: PlaybookId, place: &Place) -> Option<Expect> {
+        let playbook = &self[playbook];
+        let expects = if place.local { &playbook.body.expects } else { &self[playbook.agent].expects };
+        expects.get(&place.name).copied()
+    }
+}
+
+impl Index<AgentId> for Program {
+    type Output = Agent;
+
+    fn index(&self, id: AgentId) -> &Agent {
+        &self.agents[id.0]
+    }
+}
+
+impl Index<PlaybookId> for Program {
+    type Output = Playbook;
+
+    fn index(&self, id: PlaybookId) -> &Playbook {
+        &self.playbooks[id.0]
+    }
+}

@@ -1,0 +1,145 @@
+//! One agent's variables: which exist, where each lives, and what each must hold.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::{Expect, Place};
+use crate::syntax::text::{is_word_character, unquoted};
+use crate::syntax::{self, Diagnostic, Header, Item, Keyword, Span, Target, Type, Variable};
+
+/// The variable that holds the failure which an `If` deals with.
+pub const ERROR: &str = "error";
+
+#[derive(Default)]
+pub struct Scope {
+    /// In how many places the agent's text has each `$name`.
+    mentions: BTreeMap<String, usize>,
+    /// The `$names` that some step of the agent assigns.
+    assigned: HashSet<String>,
+    /// Parameters and loop variables of the playbook being read.
+    bound: HashSet<String>,
+    /// The names that it assigns without a `$`.
+    bare: HashSet<String>,
+    /// What the steps read so far can give a value.
+    provided: HashSet<Place>,
+    declared_at: HashMap<Place, Span>,
+    pub shared: BTreeMap<String, Expect>,
+    pub local: BTreeMap<String, Expect>,
+}
+
+impl Scope {
+    pub fn of(agent: &syntax::Agent) -> Self {
+        let mut scope = Self::default();
+        scope.count(&agent.description);
+        for playbook in &agent.playbooks {
+            scope.count(&playbook.description);
+            scope.count(&playbook.notes);
+            Item::walk(&playbook.triggers, &mut |item| scope.count(&item.text));
+            Item::walk(&playbook.steps, &mut |item| {
+                scope.count(&item.text);
+                let variables = targets(&item.text).into_iter().filter(|variable| !variable.bare);
+                scope.assigned.extend(variables.map(|variable| variable.name));
+            });
+        }
+        scope.provided.insert(Place { name: ERROR.to_owned(), local: false });
+        scope
+    }
+
+    fn count(&mut self, text: &str) {
+        for name in dollars(text).map(|(name, _)| name).collect::<BTreeSet<_>>() {
+            *self.mentions.entry(name.to_owned()).or_default() += 1;
+        }
+    }
+
+    /// Turns to the next playbook.
+    pub fn enter(&mut self, playbook: &syntax::Playbook) {
+        for name in self.bound.drain().chain(self.bare.drain()) {
+            let place = Place { name, local: true };
+            self.provided.remove(&place);
+            self.declared_at.remove(&place);
+        }
+        self.bound.extend(playbook.parameters.iter().map(|parameter| parameter.name.clone()));
+        Item::walk(&playbook.steps, &mut |item| {
+            if let Some(Header { keyword: Keyword::ForEach(Some(variable)), .. }) = Header::parse(&item.text) {
+                self.bound.insert(variable.name);
+            }
+            self.bare
+                .extend(targets(&item.text).into_iter().filter(|variable| variable.bare).map(|variable| variable.name));
+        });
+        self.provided.extend(self.bound.iter().map(|name| Place { name: name.clone(), local: true }));
+    }
+
+    pub fn place(&self, name: &str, bare: bool) -> Place {
+        let local = self.bound.contains(name) || self.bare.contains(name) && (bare || !self.assigned.contains(name));
+        Place { name: name.to_owned(), local }
+    }
+
+    /// Whether `name` is a variable even where it has no `$`, or stands in quoted text.
+    pub fn knows(&self, name: &str) -> bool {
+        self.bound.contains(name) || self.bare.contains(name) || self.mentions.contains_key(name)
+    }
+
+    pub fn is_assigned(&self, name: &str) -> bool {
+        self.assigned.contains(name)
+    }
+
+    pub fn mentions(&self, name: &str) -> usize {
+        self.mentions.get(name).copied().unwrap_or(0)
+    }
+
+    /// Notes that a step can give `place` a value, and says whether it is the first that can.
+    pub fn provide(&mut self, place: &Place) -> bool {
+        self.provided.insert(place.clone())
+    }
+
+    pub fn is_provided(&self, place: &Place) -> bool {
+        self.provided.contains(place)
+    }
+
+    /// The variable that `name` is most likely a misspelling of.
+    pub fn nearest(&self, name: &str) -> Option<String> {
+        let names: BTreeSet<&str> = self.provided.iter().map(|place| place.name.as_str()).collect();
+        syntax::name::nearest(name, names.into_iter().filter(|other| *other != name)).map(|near| format!("${near}"))
+    }
+
+    fn expects(&mut self, place: &Place) -> &mut BTreeMap<String, Expect> {
+        if place.local { &mut self.local } else { &mut self.shared }
+    }
+
+    pub fn infer(&mut self, place: &Place, expect: Expect) {
+        self.expects(place).entry(place.name.clone()).or_insert(expect);
+    }
+
+    /// Returns an error if `place` was declared as another type.
+    pub fn declare(&mut self, place: &Place, of: Type, span: Span) -> Option<Diagnostic> {
+        let first = *self.declared_at.entry(place.clone()).or_insert(span);
+        match self.expects(place).insert(place.name.clone(), Expect::Declared(of)) {
+            Some(Expect::Declared(other)) if other != of => Some(
+                Diagnostic::error(format!("`${}` is declared as both {} and {}", place.name, other.name(), of.name()))
+                    .at(span)
+                    .related(first, "first declared here")
+                    .hint("use one type, or two names"),
+            ),
+            _ => None,
+        }
+    }
+}
+
+/// What a line assigns, itself or in a step that follows its condition.
+fn targets(text: &str) -> Vec<Variable> {
+    let header = Header::parse(text);
+    let tails =
+        header.iter().flat_map(|header| header.cuts().into_iter().map(|(_, tail)| tail).take(2).chain([header.clause]));
+    tails.chain([text]).filter_map(Target::split).map(|(target, _)| target.variable).collect()
+}
+
+/// Each `$name` outside quotes, with the type that it declares.
+pub fn dollars(text: &str) -> impl Iterator<Item = (&str, Option<Type>)> {
+    fn word(text: &str) -> &str {
+        &text[..text.find(|c| !is_word_character(c)).unwrap_or(text.len())]
+    }
+    unquoted(text).filter(|&(_, c, _)| c == '$').filter_map(|(offset, ..)| {
+        let rest = &text[offset + 1..];
+        let name = Some(word(rest)).filter(|name| name.starts_with(|c: char| !c.is_numeric()))?;
+        Some((name, rest[name.len()..].strip_prefix(':').map(word).and_then(Type::named)))
+    })
+}

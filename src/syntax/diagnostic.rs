@@ -1,0 +1,126 @@
+//! The one type for anything wrong with a program, from parsing to running.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
+
+use super::{Source, Span};
+
+/// More than this many in one file are counted, not shown.
+const MAX_DIAGNOSTICS: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// What is wrong, where, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub span: Option<Span>,
+    pub hint: Option<String>,
+    /// Other places that explain it, each with a label.
+    pub related: Vec<(Span, String)>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, message: message.into(), span: None, hint: None, related: Vec::new() }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    #[must_use]
+    pub fn at(self, span: Span) -> Self {
+        Self { span: Some(span), ..self }
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Hints at the near match if there is one.
+    #[must_use]
+    pub fn suggest(self, near: Option<impl std::fmt::Display>) -> Self {
+        match near {
+            Some(near) => self.hint(format!("did you mean `{near}`?")),
+            None => self,
+        }
+    }
+
+    #[must_use]
+    pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push((span, label.into()));
+        self
+    }
+
+    /// The report as its reader sees it, with ANSI colours if `styled`.
+    pub fn render(&self, source: Option<&Source>, styled: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        if let Some(source) = source {
+            let primary = self.span.map(|span| AnnotationKind::Primary.span(span.start..span.end));
+            let related = (self.related.iter())
+                .map(|(span, label)| AnnotationKind::Context.span(span.start..span.end).label(label));
+            let marks: Vec<_> = primary.into_iter().chain(related).collect();
+            group = if marks.is_empty() {
+                group.element(Origin::path(source.name()))
+            } else {
+                group.element(Snippet::source(source.text()).path(source.name()).annotations(marks))
+            };
+        }
+        let hint = self.hint.as_ref().map(|hint| Level::HELP.with_name("hint").message(hint));
+        let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group.elements(hint)])
+    }
+}
+
+/// The diagnostics of one file.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    kept: Vec<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        let count = match diagnostic.severity {
+            Severity::Error => &mut self.errors,
+            Severity::Warning => &mut self.warnings,
+        };
+        *count += 1;
+        // Each severity has its own cap, so that warnings never crowd out an error.
+        if *count <= MAX_DIAGNOSTICS {
+            let start = |diagnostic: &Diagnostic| diagnostic.span.map(|span| span.start);
+            let index = self.kept.partition_point(|other| start(other) <= start(&diagnostic));
+            self.kept.insert(index, diagnostic);
+        }
+    }
+
+    /// Whether further ones go unseen, so that a costly hint would be wasted.
+    pub fn is_full(&self) -> bool {
+        self.errors.max(self.warnings) >= MAX_DIAGNOSTICS
+    }
+
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    pub fn warnings(&self) -> usize {
+        self.warnings
+    }
+
+    /// In the order of the file.
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.kept.iter()
+    }
+}

@@ -1,0 +1,141 @@
+//! The exact forms of a step that opens no block.
+//!
+//! A form must fit the whole text. It is only a candidate: `program` still reads the step as
+//! prose if a name in it is unknown.
+
+use winnow::ascii::space1;
+use winnow::combinator::{alt, eof, not, opt, preceded, terminated};
+use winnow::token::{rest, take_till};
+use winnow::{Parser, Result};
+
+use super::expr_parser::{call, expression, value};
+use super::text::{strip_any, unpunctuated};
+use super::token::{Input, keyword, symbol, type_name, variable, whole};
+use super::{Argument, Expr, Type, Variable};
+
+/// The variable that a step assigns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub variable: Variable,
+    pub of: Option<Type>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    Say(Expr),
+    /// `Say Hello World!`
+    SayWords(String),
+    /// `Tell Billing "…"`
+    Tell {
+        agent: String,
+        text: Expr,
+    },
+    Ask(Expr),
+    /// `Call Agent 1's PB1`, `Run Greet the user`, `Billing's Refund($id)`
+    Call {
+        name: String,
+        arguments: Option<Vec<Argument>>,
+    },
+    Value(Expr),
+    Return(Option<Expr>),
+    Fail(Expr),
+    Sleep {
+        amount: Expr,
+        unit_ms: u64,
+    },
+    Break,
+    Continue,
+    End,
+}
+
+impl Target {
+    /// Splits `$x = …` or `Set $x to …` into the target and the rest.
+    pub fn split(text: &str) -> Option<(Self, &str)> {
+        let equals = || (symbol("="), not('=')).void();
+        // `Set thermostat to 70` may well mean a tool, so "to" needs a `$`.
+        let worded = terminated(target.verify(|target: &Self| !target.variable.bare), keyword(&["to"]));
+        let set = preceded(keyword(&["set"]), alt((worded, terminated(target, equals()))));
+        let (target, value) = whole(text, (alt((set, terminated(target, equals()))), rest))?;
+        Some((target, value.trim())).filter(|(_, value)| !value.is_empty())
+    }
+}
+
+impl Form {
+    /// The forms that `text` fits, the likeliest first.
+    pub fn candidates(text: &str) -> impl Iterator<Item = Self> {
+        let bare = unpunctuated(text);
+        let readings: [fn(&str) -> Option<Self>; 4] = [
+            |text| whole(text, keyword_form),
+            |text| expression(text).map(Self::Value),
+            |text| whole(text, tell),
+            |text| whole(text, named_call),
+        ];
+        words(bare).into_iter().chain(readings.into_iter().filter_map(move |read| read(bare)))
+    }
+}
+
+fn target(input: &mut Input) -> Result<Target> {
+    (variable, opt(preceded(symbol(":"), type_name))).map(|(variable, of)| Target { variable, of }).parse_next(input)
+}
+
+fn keyword_form(input: &mut Input) -> Result<Form> {
+    const SAY: &[&str] = &["say to the user", "say to user", "say", "tell the user", "tell user"];
+    const ASK: &[&str] = &["ask the user", "ask user", "ask"];
+    let to_user = opt(keyword(&["to the user", "to user"]));
+    let end = (keyword(&["end", "exit"]), keyword(&["the program", "program"]));
+    let colon = || opt(symbol(":"));
+    alt((
+        preceded((keyword(SAY), colon()), terminated(value, to_user)).map(Form::Say),
+        preceded((keyword(ASK), colon()), value).map(Form::Ask),
+        preceded(keyword(&["return"]), opt(value)).map(Form::Return),
+        preceded((keyword(&["fail with", "fail"]), colon()), value).map(Form::Fail),
+        preceded(keyword(&["wait for", "wait"]), (value, unit))
+            .map(|(amount, unit_ms)| Form::Sleep { amount, unit_ms }),
+        keyword(&["break"]).value(Form::Break),
+        keyword(&["continue"]).value(Form::Continue),
+        end.value(Form::End),
+    ))
+    .parse_next(input)
+}
+
+fn unit(input: &mut Input) -> Result<u64> {
+    alt((
+        keyword(&["milliseconds", "millisecond", "ms"]).value(1),
+        keyword(&["seconds", "second", "secs", "sec"]).value(1_000),
+        keyword(&["minutes", "minute", "mins", "min"]).value(60_000),
+        keyword(&["hours", "hour"]).value(3_600_000),
+        keyword(&["days", "day"]).value(86_400_000),
+        keyword(&["weeks", "week"]).value(604_800_000),
+    ))
+    .parse_next(input)
+}
+
+fn words(text: &str) -> Option<Form> {
+    let text = strip_any(text, &["say"])?;
+    let capitalised = |word: &str| {
+        let mut letters = word.trim_end_matches(['!', '?', ',']).chars();
+        letters.next().is_some_and(char::is_uppercase)
+            && !letters.as_str().is_empty()
+            && letters.all(|c| c.is_lowercase() || c == '\'')
+    };
+    let words: Vec<&str> = text.split_whitespace().collect();
+    ((1..=3).contains(&words.len()) && words.iter().all(|word| capitalised(word)))
+        .then(|| Form::SayWords(words.join(" ")))
+}
+
+fn tell(input: &mut Input) -> Result<Form> {
+    preceded(keyword(&["tell"]), (take_till(1.., ['"', '$']), value))
+        .verify(|(agent, _): &(&str, Expr)| agent.ends_with(' '))
+        .map(|(agent, text)| Form::Tell { agent: agent.trim().to_owned(), text })
+        .parse_next(input)
+}
+
+fn named_call(input: &mut Input) -> Result<Form> {
+    let verb =
+        opt((alt((winnow::ascii::Caseless("call"), winnow::ascii::Caseless("run"))), space1)).parse_next(input)?;
+    let name = take_till(1.., ['(', '"', '$', '`', ',', ';', '{']).parse_next(input)?;
+    terminated(call, eof)
+        .verify(|arguments: &Option<_>| if arguments.is_some() { !name.ends_with(' ') } else { verb.is_some() })
+        .map(|arguments| Form::Call { name: name.to_owned(), arguments })
+        .parse_next(input)
+}

@@ -1,0 +1,32 @@
+//! Text to a tree with spans. This layer knows nothing of meaning or I/O.
+//!
+//! [`parse`] reads a file's outline. A step's wording is kept as text, because only `program`
+//! knows the names that decide how it is read; [`Form`], [`Header`] and [`Expr`] give it the
+//! candidates. Parsing goes on after a mistake, so one pass reports all of a file's.
+
+mod ast;
+mod diagnostic;
+mod expr;
+mod expr_parser;
+mod form;
+mod header;
+mod lines;
+mod markdown;
+mod metadata;
+pub mod name;
+mod outline;
+mod signature;
+mod source;
+pub mod text;
+mod token;
+
+pub use ast::{Agent, Document, Entry, Item, Parameter, Playbook};
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub use expr::{Access, Argument, Expr, Operator, Part, Variable};
+pub use expr_parser::{MAX_EXPRESSION_DEPTH, expression, placeholders};
+pub use form::{Form, Target};
+pub use header::{Header, Keyword};
+pub use markdown::parse;
+pub use outline::MAX_NESTING;
+pub use source::{Source, Span};
+pub use token::Type;
