@@ -1,3 +1,18 @@
+//! A runtime for procedures written in Markdown. It keeps the place itself, and asks a model
+//! only for judgement.
+//!
+//! Each layer imports only from those listed before it:
+//!
+//! 1. [`syntax`] turns text into a tree with spans.
+//! 2. [`program`] resolves names, tells exact steps from prose, and lowers them to instructions.
+//! 3. [`machine`] holds the rules of running, as pure transitions of serialisable state.
+//! 4. [`runtime`] drives one actor for each agent, and reaches the world through ports.
+//! 5. [`adapters`] implement the ports for models and MCP servers.
+//! 6. [`cli`] is the command.
+
+pub mod adapters;
+pub mod cli;
 pub mod machine;
 pub mod program;
+pub mod runtime;
 pub mod syntax;

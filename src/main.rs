@@ -1,1 +1,5 @@
-fn main() {}
+//! The `playbooks` command.
+
+fn main() -> std::process::ExitCode {
+    playbooks::cli::main()
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Usage;
+use super::{Status, Usage};
 use crate::program::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +94,8 @@ pub enum Event {
     ModelFailed {
         agent: Arc<str>,
         reason: String,
+        /// It was a decision about a wait, so the wait goes on.
+        background: bool,
     },
     ReplyRejected {
         agent: Arc<str>,
@@ -109,14 +111,4 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         line: Option<usize>,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Done,
-    Failed,
-    /// It needs a person, an approval or more budget.
-    Parked,
-    Interrupted,
 }

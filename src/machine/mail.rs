@@ -70,7 +70,7 @@ impl Agent {
         let taker = waits().find(|(_, on)| matches!(on, Awaited::Message(from) if self.inbox.has(*from)));
         let waiter = waits().next();
         if let Some((id, _)) = taker {
-            return self.turn(id, transition, |turn| turn.end_wait());
+            return self.turn(id, transition, |turn| _ = turn.end_wait());
         }
         if self.tasks.is_empty() {
             self.inbox.messages.drain(..std::mem::take(&mut self.inbox.seen));

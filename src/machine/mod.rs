@@ -10,6 +10,7 @@ mod agent;
 mod call;
 mod desk;
 mod effect;
+mod ending;
 mod eval;
 mod event;
 mod execute;
@@ -31,10 +32,11 @@ mod wait;
 pub use agent::Agent;
 pub use desk::Prompt;
 pub use effect::{Effect, Input, Job, Outcome, Ticket, ToolCall};
-pub use event::{Event, Status};
+pub use ending::{Ending, Status};
+pub use event::Event;
 pub use failure::Failure;
 pub use request::{Rejected, Reply, Request, Usage};
-pub use run::{Ending, Order, Report, Run};
+pub use run::{Order, Report, Run};
 pub use settings::Settings;
 
 /// Milliseconds since the run started.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::desk::Desk;
 use super::effect::{QuestionKind, Watch};
-use super::{Effect, Event, Failure, Input, Job, Outcome, Prompt, Settings, Status, Ticket, Usage};
+use super::{Effect, Ending, Event, Failure, Input, Job, Outcome, Prompt, Settings, Ticket, Usage};
 use crate::program::{AgentId, Invocation, Program};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::count;
@@ -27,7 +27,8 @@ pub enum Report {
     Finished(Ticket, Outcome),
     /// `None` at the end of input.
     Typed(Option<String>),
-    Interrupted,
+    /// The host ends the run, as on Ctrl-C.
+    Stopped(Ending),
 }
 
 /// What the run tells the host.
@@ -40,12 +41,6 @@ pub enum Order {
     /// Read one line, or stop reading. It replaces any earlier such order.
     Read(Option<Prompt>),
     Finish(Ending),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Ending {
-    pub status: Status,
-    pub diagnostic: Option<Box<Diagnostic>>,
 }
 
 /// How a job bears on the end of the run.
@@ -84,14 +79,6 @@ struct Round<'a> {
     program: &'a Program,
     settings: &'a Settings,
     orders: Vec<Order>,
-}
-
-impl Ending {
-    const DONE: Self = Self { status: Status::Done, diagnostic: None };
-
-    fn because(status: Status, diagnostic: Diagnostic) -> Self {
-        Self { status, diagnostic: Some(diagnostic.into()) }
-    }
 }
 
 impl Run {
@@ -134,14 +121,14 @@ impl Round<'_> {
                 effects.into_iter().try_for_each(|effect| self.route(effect))?;
             }
             Report::Finished(ticket, outcome) => {
-                if self.run.jobs.swap_remove(&ticket).is_some() {
+                if let Some(bearing) = self.run.jobs.swap_remove(&ticket) {
                     self.run.unbroken_steps = 0;
-                    self.account(ticket, &outcome);
+                    self.account(ticket, bearing, &outcome);
                     self.settle(ticket, outcome);
                 }
             }
             Report::Typed(line) => self.typed(line),
-            Report::Interrupted => return Err(Ending { status: Status::Interrupted, diagnostic: None }),
+            Report::Stopped(ending) => return Err(ending),
         }
         Ok(())
     }
@@ -166,7 +153,7 @@ impl Round<'_> {
                 }
             }
             Effect::End => self.run.closing = Some(Ending::DONE),
-            Effect::Fail(failure) => return Err(Ending::because(Status::Failed, *failure.diagnostic)),
+            Effect::Fail(failure) => return Err(Ending::failed(*failure.diagnostic)),
         }
         Ok(())
     }
@@ -177,8 +164,7 @@ impl Round<'_> {
             return Ok(());
         }
         let error = Diagnostic::error(format!("the run took {MAX_UNBROKEN_STEPS} steps without waiting for anything"));
-        Err(Ending::because(
-            Status::Failed,
+        Err(Ending::failed(
             error.at(self.program.source.span_of(line)).hint("check that the loop around this step can end"),
         ))
     }
@@ -200,8 +186,7 @@ impl Round<'_> {
                     self.settle(ticket, Outcome::Replied(Err(Failure::new(spent))));
                     return Ok(());
                 }
-                return Err(Ending::because(
-                    Status::Parked,
+                return Err(Ending::parked(
                     Diagnostic::error(spent).at(request.span).hint("raise it with `--max-requests`"),
                 ));
             }
@@ -217,7 +202,7 @@ impl Round<'_> {
         Ok(())
     }
 
-    fn account(&mut self, ticket: Ticket, outcome: &Outcome) {
+    fn account(&mut self, ticket: Ticket, bearing: Bearing, outcome: &Outcome) {
         let agent = self.program[ticket.agent].name.clone();
         match outcome {
             Outcome::Replied(Ok(reply)) => {
@@ -229,7 +214,8 @@ impl Round<'_> {
                 self.emit(Event::ModelReplied { agent, usage: reply.usage });
             }
             Outcome::Replied(Err(failure)) => {
-                self.emit(Event::ModelFailed { agent, reason: failure.message().to_owned() })
+                let background = bearing == Bearing::Background;
+                self.emit(Event::ModelFailed { agent, reason: failure.message().to_owned(), background });
             }
             _ => {}
         }
@@ -282,7 +268,7 @@ impl Round<'_> {
             let (ticket, question) = self.run.desk.first()?.clone();
             self.orders.extend(self.run.desk.show(self.program).map(Order::Emit));
             let park = |message: String, hint: String| {
-                Some(Ending::because(Status::Parked, Diagnostic::error(message).at(question.span).hint(hint)))
+                Some(Ending::parked(Diagnostic::error(message).at(question.span).hint(hint)))
             };
             self.run.closing = match &question.kind {
                 QuestionKind::Approval { tool, .. } if self.run.input_ended || !self.settings.attended => park(
@@ -330,21 +316,11 @@ impl Round<'_> {
             .collect();
         let error =
             Diagnostic::error(format!("nothing can ever end this wait: {}", waits.join(", and "))).at(first.span);
-        Err(Ending::because(
-            Status::Failed,
-            error.hint("have an agent send what it waits for, or finish with `End program`"),
-        ))
+        Err(Ending::failed(error.hint("have an agent send what it waits for, or finish with `End program`")))
     }
 
     fn finish(&mut self, ending: Ending) {
-        let diagnostic = ending.diagnostic.as_ref();
-        self.emit(Event::RunEnded {
-            status: ending.status,
-            requests: self.run.requests,
-            usage: self.run.usage,
-            reason: diagnostic.map(|diagnostic| diagnostic.message.clone()),
-            line: diagnostic.and_then(|diagnostic| diagnostic.span).map(|span| self.program.source.line(span)),
-        });
+        self.emit(ending.event(&self.program.source, self.run.requests, self.run.usage));
         self.orders.push(Order::Finish(ending));
     }
 }

@@ -1,5 +1,6 @@
 //! What a file means: names resolved, each step read as exact or prose, and all of it lowered
 //! to instructions. This layer knows nothing of running.
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod compile;
 mod directory;

@@ -67,17 +67,19 @@ impl Diagnostic {
         };
         let mut group = Group::with_title(level.primary_title(&self.message));
         if let Some(source) = source {
-            let primary = self.span.map(|span| AnnotationKind::Primary.span(span.start..span.end));
-            let related = (self.related.iter())
-                .map(|(span, label)| AnnotationKind::Context.span(span.start..span.end).label(label));
-            let marks: Vec<_> = primary.into_iter().chain(related).collect();
+            let kind = |span| if self.span == Some(span) { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let unlabelled = self.span.filter(|own| self.related.iter().all(|(span, _)| span != own));
+            let labelled = self.related.iter().map(|(span, label)| (*span, Some(label.as_str())));
+            let marks: Vec<_> = (unlabelled.map(|span| (span, None)).into_iter().chain(labelled))
+                .map(|(span, label)| kind(span).span(span.start..span.end).label(label))
+                .collect();
             group = if marks.is_empty() {
                 group.element(Origin::path(source.name()))
             } else {
                 group.element(Snippet::source(source.text()).path(source.name()).annotations(marks))
             };
         }
-        let hint = self.hint.as_ref().map(|hint| Level::HELP.with_name("hint").message(hint));
+        let hint = self.hint.as_ref().map(|hint| Level::HELP.with_name("hint").message(super::text::printable(hint)));
         let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[group.elements(hint)])
     }

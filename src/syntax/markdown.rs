@@ -49,6 +49,12 @@ pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Document {
     Document { metadata, agents }
 }
 
+/// Whether `source` has a section that a program would, and other Markdown would not.
+pub fn has_sections(source: &Source) -> bool {
+    let lines = lines(source.text(), 0);
+    lines.iter().filter_map(Section::opened_by).any(|section| section != Section::Notes)
+}
+
 fn opens(line: &Line, level: usize) -> bool {
     line.kind == Kind::Heading(level) && Section::opened_by(line).is_none()
 }

@@ -3,6 +3,7 @@
 //! [`parse`] reads a file's outline. A step's wording is kept as text, because only `program`
 //! knows the names that decide how it is read; [`Form`], [`Header`] and [`Expr`] give it the
 //! candidates. Parsing goes on after a mistake, so one pass reports all of a file's.
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod ast;
 mod diagnostic;
@@ -26,7 +27,7 @@ pub use expr::{Access, Argument, Expr, Operator, Part, Variable};
 pub use expr_parser::{MAX_EXPRESSION_DEPTH, expression, placeholders};
 pub use form::{Form, Target};
 pub use header::{Header, Keyword};
-pub use markdown::parse;
+pub use markdown::{has_sections, parse};
 pub use outline::MAX_NESTING;
 pub use source::{Source, Span};
 pub use token::Type;

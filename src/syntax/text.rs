@@ -76,3 +76,17 @@ pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
+
+/// The start of `text`, on one line, for a message that quotes someone else's.
+pub fn gist(text: &str) -> String {
+    const LIMIT: usize = 600;
+    let words: Vec<&str> = clip(text, LIMIT).split_whitespace().collect();
+    format!("{}{}", words.join(" "), if text.len() > LIMIT { "…" } else { "" })
+}
+
+/// `text` without the characters that would command a terminal, or reorder what it shows.
+pub fn printable(text: &str) -> String {
+    let commands = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace("\r\n", "\n").replace(|c| commands(c) || reorders(c), "\u{fffd}")
+}

@@ -1,0 +1,104 @@
+//! How to reach a server, with each `${NAME}` filled in from the environment.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use reqwest::Url;
+use reqwest::header::{HeaderName, HeaderValue};
+
+use crate::adapters::{Environment, http};
+use crate::program::{Remote, Transport};
+use crate::runtime::Secrets;
+use crate::syntax::Diagnostic;
+use crate::syntax::text::is_word_character;
+
+/// What a server inherits. Anything else, a model's key above all, must be passed in `env`.
+const INHERITED: &[&str] = &[
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "TZ",
+    "USER", // and on Windows:
+    "APPDATA",
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "SYSTEMROOT",
+    "TEMP",
+    "USERPROFILE",
+];
+
+pub struct Address {
+    pub route: Route,
+    /// The URL or the command as it was written, so with no secret in it.
+    pub written: String,
+    pub timeout: Option<Duration>,
+    pub secrets: Secrets,
+}
+
+pub enum Route {
+    Http { url: Url, headers: HashMap<HeaderName, HeaderValue> },
+    Stdio { program: PathBuf, args: Vec<String>, env: Vec<(String, String)>, folder: PathBuf },
+}
+
+type Filled<T> = Result<T, Box<Diagnostic>>;
+
+impl Address {
+    pub fn new(remote: &Remote, folder: &Path, environment: Environment) -> Filled<Self> {
+        let mut secrets = Secrets::default();
+        let mut fill = |text: &str| fill(text, environment, &mut secrets);
+        let (route, written) = match &remote.transport {
+            Transport::Http { url: written, headers } => {
+                let url = http::url(&fill(written)?).ok_or_else(|| {
+                    Diagnostic::error(format!("`{written}` is not an HTTP URL"))
+                        .hint("write it as in `http://localhost:8088/mcp`")
+                })?;
+                let headers = headers.iter().map(|(name, value)| header(name, &fill(value)?)).collect::<Filled<_>>()?;
+                (Route::Http { url, headers }, written.clone())
+            }
+            Transport::Stdio { command, args, env } => {
+                let program = PathBuf::from(fill(command)?);
+                let inherited = INHERITED.iter().filter_map(|&name| Some(Ok((name.to_owned(), environment(name)?))));
+                let given = env.iter().map(|(name, value)| Ok((name.clone(), fill(value)?)));
+                let route = Route::Stdio {
+                    env: inherited.chain(given).collect::<Filled<_>>()?,
+                    args: args.iter().map(|arg| fill(arg)).collect::<Filled<_>>()?,
+                    program: if program.components().count() > 1 { folder.join(program) } else { program },
+                    folder: folder.to_owned(),
+                };
+                (route, [command].into_iter().chain(args).map(String::as_str).collect::<Vec<_>>().join(" "))
+            }
+        };
+        Ok(Self { route, written, timeout: remote.timeout_s.map(Duration::from_secs_f64), secrets })
+    }
+}
+
+fn fill(text: &str, environment: Environment, secrets: &mut Secrets) -> Filled<String> {
+    let mut pieces = text.split("${");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let Some((name, rest)) = piece.split_once('}').filter(|(name, _)| name.chars().all(is_word_character)) else {
+            filled.extend(["${", piece]);
+            continue;
+        };
+        let value = environment(name).ok_or_else(|| {
+            Diagnostic::error(format!("this agent needs `{name}`, which is not set")).hint("set it in the environment")
+        })?;
+        secrets.add(&value);
+        filled.extend([&value, rest]);
+    }
+    Ok(filled)
+}
+
+fn header(name: &str, value: &str) -> Filled<(HeaderName, HeaderValue)> {
+    name.parse().ok().zip(value.trim().parse().ok()).ok_or_else(|| {
+        Diagnostic::error(format!("the header `{name}` holds a character that HTTP does not allow"))
+            .hint("look for a line break in its value, or a space in its name")
+            .into()
+    })
+}

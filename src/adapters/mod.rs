@@ -1,0 +1,8 @@
+//! The ports' implementations. Each keeps its protocol's types, and its secrets, to itself.
+
+mod http;
+pub mod mcp;
+pub mod openai;
+
+/// Looks up a variable of the environment. An empty one counts as unset.
+pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -1,0 +1,73 @@
+//! `playbooks check`. It starts no server and asks no model.
+
+use std::io::Write;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::arguments::Check;
+use super::explain::explain;
+use super::{Exit, Refused, file, note, refuse};
+use crate::program::{Catalog, compile};
+use crate::syntax::text::count;
+use crate::syntax::{self, Diagnostic, Source};
+
+#[derive(Default)]
+struct Tally {
+    programs: usize,
+    errors: usize,
+    warnings: usize,
+    skipped: usize,
+}
+
+pub fn check(arguments: &Check) -> Result<Exit, Refused> {
+    let mut tally = Tally::default();
+    for path in &arguments.paths {
+        for source in sources(path, &mut tally.skipped) {
+            tally.programs += 1;
+            let Ok(source) = source else {
+                tally.errors += 1;
+                continue;
+            };
+            let (program, diagnostics) = compile(source, &Catalog::new());
+            tally.errors += diagnostics.errors();
+            tally.warnings += diagnostics.warnings();
+            if file::show(&diagnostics, &program.source).is_ok() && arguments.explain {
+                writeln!(anstream::stdout(), "{}", explain(&program)).ok();
+            }
+        }
+    }
+    if tally.programs == 0 {
+        let hint = "in a folder, a program is a .pb file, or a .md file with a `Steps` or `Triggers` section";
+        return Err(refuse(&Diagnostic::error("found no program").hint(hint), None));
+    }
+    let Tally { programs, errors, warnings, skipped } = tally;
+    let skipped =
+        if skipped > 0 { format!("; skipped {} with no `Steps`", count(skipped, "file")) } else { String::new() };
+    note(&format!(
+        "checked {}: {}, {}{skipped}",
+        count(programs, "program"),
+        count(errors, "error"),
+        count(warnings, "warning")
+    ));
+    Ok(if errors == 0 { Exit::Done } else { Exit::Refused })
+}
+
+/// The file at `path`, or the programs in that folder. Its other Markdown is only counted.
+fn sources(path: &Path, skipped: &mut usize) -> impl Iterator<Item = Result<Source, Refused>> {
+    let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_folder = path.is_dir();
+    let walk = is_folder.then(|| WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(visible));
+    let found = walk.into_iter().flatten().filter_map(|entry| {
+        let path = match entry {
+            Ok(entry) => entry.into_path(),
+            Err(error) => return Some(Err(refuse(&Diagnostic::error(error.to_string()), None))),
+        };
+        let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
+        let source = (extension == "md" || extension == "pb").then(|| file::read(&path))?;
+        let is_prose = extension == "md" && source.as_ref().is_ok_and(|source| !syntax::has_sections(source));
+        *skipped += usize::from(is_prose);
+        (!is_prose).then_some(source)
+    });
+    (!is_folder).then(|| file::read(path)).into_iter().chain(found)
+}

@@ -1,0 +1,91 @@
+//! `check --explain`: how each step is read.
+
+use super::remark::{BOLD, DIM, JUDGED};
+use crate::program::{Duty, Instruction, Liberty, Named, Op, Playbook, Program, Role, Sender, Step};
+use crate::syntax::text::printable;
+
+pub fn explain(program: &Program) -> String {
+    let mut lines = vec![format!("{DIM}{}{DIM:#}", printable(program.source.name()))];
+    for agent in &program.agents {
+        let remote =
+            if agent.remote.is_some() { "  (MCP server: its tools are checked when the run starts)" } else { "" };
+        lines.push(format!("{BOLD}# {}{BOLD:#}{remote}", printable(&agent.name)));
+        agent.playbooks.iter().for_each(|&playbook| add_playbook(&mut lines, program, &program[playbook]));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn add_playbook(lines: &mut Vec<String>, program: &Program, playbook: &Playbook) {
+    let marks = [(playbook.starts, "  (starts the run)"), (playbook.public, "  (public)")];
+    let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+    lines.push(format!("{BOLD}## {}{BOLD:#}{marks}", printable(&playbook.name)));
+    let mut facts: Vec<Vec<String>> = vec![Vec::new(); playbook.body.steps.len()];
+    for instruction in &playbook.body.code {
+        facts[instruction.step].extend(facts_of(instruction, program));
+    }
+    for (Step { number, text, line, judgement, rescue, .. }, mut facts) in playbook.body.steps.iter().zip(facts) {
+        let kind = match judgement.as_deref() {
+            Some("") => format!("{JUDGED}prose{JUDGED:#}"),
+            _ => "exact".to_owned(),
+        };
+        facts.extend(judgement.clone().filter(|reason| !reason.is_empty()));
+        facts.extend(rescue.map(|_| "the next step deals with its failure".to_owned()));
+        facts.dedup();
+        let indent = "  ".repeat(number.matches('.').count());
+        let margin = format!("\n{:14}{indent}", "");
+        let facts = if facts.is_empty() {
+            String::new()
+        } else {
+            format!("{margin}{DIM}↳ {}{DIM:#}", printable(&facts.join("; ")))
+        };
+        lines.push(format!("{DIM}{line:>5}{DIM:#}  {kind}  {indent}{}{facts}", printable(text).replace('\n', &margin)));
+    }
+}
+
+fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
+    let mut facts: Vec<String> =
+        instruction.calls.iter().map(|callee| format!("calls {}", program.name_of(callee))).collect();
+    match &instruction.op {
+        Op::Tell { agent, .. } => facts.push(format!("writes to {}", program[*agent].name)),
+        Op::Await(wanted) => facts.push(match wanted.from {
+            Sender::User => "waits for the user".to_owned(),
+            Sender::Agent(agent) => format!("waits for {}", program[agent].name),
+            Sender::Anyone if wanted.paired => "waits for what was asked above".to_owned(),
+            Sender::Anyone => "waits for any message".to_owned(),
+        }),
+        Op::Listen => facts.push("waits for the user between passes".to_owned()),
+        _ => {}
+    }
+    let Some(prose) = instruction.op.prose() else { return facts };
+    let mut add = |fact: &str| facts.push(fact.to_owned());
+    match (&instruction.op, prose.duty) {
+        (Op::Branch { .. }, _) => add("the model says whether it holds"),
+        (Op::Enter(_), _) => add("the model lists the items"),
+        (_, Some(Duty::Say)) => add("must tell the user"),
+        (_, Some(Duty::Ask)) => add("must ask the user"),
+        (_, Some(Duty::Return)) => add("must return"),
+        _ => {}
+    }
+    for named in &prose.names {
+        let name = match named {
+            Named::Agent(agent) => program[*agent].name.to_string(),
+            Named::Callee(callee) => program.name_of(callee),
+        };
+        add(&format!("{} call {name}", if prose.uses.contains(named) { "must" } else { "may" }));
+    }
+    for mention in prose.variables.iter().filter(|mention| matches!(mention.role, Role::Assigned | Role::Introduced)) {
+        add(&format!("sets ${}", mention.place.name));
+    }
+    for liberty in &prose.liberties {
+        match liberty {
+            Liberty::Return if prose.duty != Some(Duty::Return) => add("may return"),
+            Liberty::Break(_) => add("may leave the loop"),
+            Liberty::End => add("may end the program"),
+            _ => {}
+        }
+    }
+    if prose.deferred {
+        add("a later step collects the answer");
+    }
+    facts
+}

@@ -1,0 +1,48 @@
+//! Reading a user's file, and reporting what is wrong with it.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use super::{Refused, note, refuse, report};
+use crate::syntax::text::count;
+use crate::syntax::{Diagnostic, Diagnostics, Source};
+
+const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
+
+pub fn read(path: &Path) -> Result<Source, Refused> {
+    let name = path.display().to_string();
+    let fault = |problem: &str, hint: &str| refuse(&Diagnostic::error(format!("`{name}` {problem}")).hint(hint), None);
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(
+        |error| match error.kind() {
+            ErrorKind::NotFound => fault("does not exist", "check the path, which is relative to the current folder"),
+            ErrorKind::IsADirectory => fault("is a folder", "name a file in it"),
+            _ => fault(&format!("cannot be read: {error}"), "check the file's permissions"),
+        },
+    )?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let problem = format!("is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(fault(&problem, "split it, and let a tool fetch any bulky data"));
+    }
+    let end = match str::from_utf8(&bytes) {
+        Ok(text) if !text.contains('\0') => return Ok(Source::new(name, text)),
+        Ok(text) => text.find('\0').unwrap_or_default(),
+        Err(error) => error.valid_up_to(),
+    };
+    let line = bytes[..end].split(|&byte| byte == b'\n').count();
+    Err(fault(&format!("is not UTF-8 text at line {line}"), "if it is text, save it with the encoding UTF-8"))
+}
+
+/// Shows `diagnostics`, and refuses to go on if any is an error.
+pub fn show(diagnostics: &Diagnostics, source: &Source) -> Result<(), Refused> {
+    for diagnostic in diagnostics.iter() {
+        report(diagnostic, Some(source));
+        note("");
+    }
+    let unseen = diagnostics.errors() + diagnostics.warnings() - diagnostics.iter().count();
+    if unseen > 0 {
+        note(&format!("… and {} in {}\n", count(unseen, "more problem"), source.name()));
+    }
+    if diagnostics.errors() == 0 { Ok(()) } else { Err(Refused) }
+}

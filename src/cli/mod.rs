@@ -1,0 +1,80 @@
+//! The command. It chooses the adapters and shows the events, and holds no rule of the language.
+
+mod arguments;
+mod check;
+mod config;
+mod editor;
+mod explain;
+mod file;
+mod piped;
+mod remark;
+mod run;
+mod terminal;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use arguments::Command;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::machine::Status;
+use crate::syntax::{Diagnostic, Source};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    /// Bad usage or a bad program: nothing ran.
+    Refused = 2,
+    Parked = 3,
+    Interrupted = 130,
+}
+
+impl From<Status> for Exit {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Done => Self::Done,
+            Status::Failed => Self::Failed,
+            Status::Parked => Self::Parked,
+            Status::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
+/// Proof that the user has been told why the command will not go on.
+struct Refused;
+
+pub fn main() -> ExitCode {
+    if let Some(level) = environment("PLAYBOOKS_LOG").and_then(|level| level.parse::<tracing::Level>().ok()) {
+        // Only our own messages, since a library's may hold a secret.
+        let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+        tracing_subscriber::registry()
+            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(ours)
+            .init();
+    }
+    let exit = match arguments::parse() {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
+    };
+    ExitCode::from(exit.unwrap_or(Exit::Refused) as u8)
+}
+
+fn environment(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// Writes a line to stderr, in colour if that is a terminal. A failure has nowhere to be reported.
+fn note(line: &str) {
+    writeln!(anstream::stderr(), "{line}").ok();
+}
+
+fn report(diagnostic: &Diagnostic, source: Option<&Source>) {
+    note(&diagnostic.render(source, true));
+}
+
+fn refuse(diagnostic: &Diagnostic, source: Option<&Source>) -> Refused {
+    report(diagnostic, source.filter(|_| diagnostic.span.is_some()));
+    Refused
+}

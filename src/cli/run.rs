@@ -1,0 +1,146 @@
+//! `playbooks run`. All that can be refused is refused before the first step.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::Arc;
+
+use futures::FutureExt;
+
+use super::arguments::Run;
+use super::config::Config;
+use super::piped::Piped;
+use super::terminal::Terminal;
+use super::{Exit, Refused, environment, file, refuse, report};
+use crate::adapters::mcp::Servers;
+use crate::adapters::openai::{Endpoint, OpenAi};
+use crate::machine::{Ending, Event, Settings};
+use crate::program::{Catalog, Invocation, Program, compile};
+use crate::runtime::{Person, Runtime};
+use crate::syntax::text::count;
+use crate::syntax::{Diagnostic, Diagnostics};
+
+/// How many of the steps that need a model are shown.
+const MAX_STEPS_SHOWN: usize = 10;
+
+/// A run that is ready to start, but for its servers.
+struct Launch<'a> {
+    arguments: &'a Run,
+    program: Program,
+    warnings: Diagnostics,
+    settings: Settings,
+    endpoint: Option<Endpoint>,
+    servers: Arc<Servers>,
+}
+
+pub fn run(arguments: &Run) -> Result<Exit, Refused> {
+    let launch = Launch::prepare(arguments)?;
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let executor = executor.map_err(|error| refuse(&Diagnostic::error(format!("cannot start: {error}")), None))?;
+    let is_capable = io::stdout().is_terminal() && environment("TERM").as_deref() != Some("dumb");
+    let exit = executor.block_on(async {
+        let servers = launch.servers.clone();
+        let exit = if launch.settings.attended && is_capable && !arguments.json {
+            launch.start(Terminal::new()).await
+        } else {
+            launch.start(Piped::new(arguments.json)).await
+        };
+        servers.close().await;
+        exit
+    });
+    // A lookup of a host's name cannot be called off, and is not worth waiting for.
+    executor.shutdown_background();
+    exit
+}
+
+impl<'a> Launch<'a> {
+    fn prepare(arguments: &'a Run) -> Result<Self, Refused> {
+        let (program, warnings) = compile(file::read(&arguments.file)?, &Catalog::new());
+        if warnings.errors() > 0 {
+            file::show(&warnings, &program.source)?;
+        }
+        let refuse = |error: Box<Diagnostic>| refuse(&error, Some(&program.source));
+        let folder = arguments.file.parent().unwrap_or(Path::new(""));
+        let config = Config::find(folder)?;
+        let choice = match arguments.model.clone().or_else(|| environment("PLAYBOOKS_MODEL")) {
+            Some(model) => config.model.with_model(model.trim()),
+            None => config.model,
+        };
+        let endpoint = choice.resolve(&environment).map_err(refuse)?;
+        let settings = Settings {
+            has_model: endpoint.is_some(),
+            fuse: endpoint.as_ref().is_some_and(|endpoint| endpoint.fuse),
+            attended: io::stdin().is_terminal() && io::stderr().is_terminal(),
+            allow: [config.allow, arguments.allow.clone()].concat(),
+            max_requests: arguments.max_requests.or(config.max_requests).unwrap_or(Settings::default().max_requests),
+        };
+        let folder = std::env::current_dir().unwrap_or_default().join(folder);
+        let servers = Arc::new(Servers::new(&program, &folder, &environment).map_err(refuse)?);
+        Ok(Self { arguments, program, warnings, settings, endpoint, servers })
+    }
+
+    async fn start(mut self, mut person: impl Person) -> Result<Exit, Refused> {
+        let id = format!("{:012x}", fastrand::u64(..1 << 48));
+        let mut stop = std::pin::pin!(interruption());
+        // With remote agents, the warnings wait for the reading that knows their tools.
+        if self.program.agents.iter().any(|agent| agent.remote.is_some()) {
+            self.entry()?;
+            let connected = tokio::select! {
+                ending = &mut stop => Err(ending),
+                catalog = self.servers.connect() => catalog.map_err(|error| Ending::failed(*error)),
+            };
+            match connected {
+                Ok(catalog) => (self.program, self.warnings) = compile(self.program.source, &catalog),
+                Err(ending) => {
+                    let events = [Event::RunStarted { run: id }, ending.event(&self.program.source, 0, None)];
+                    events.iter().try_for_each(|event| person.observe(event)).and_then(|()| person.flush()).ok();
+                    return Ok(conclude(&ending, &self.program));
+                }
+            }
+        }
+        file::show(&self.warnings, &self.program.source)?;
+        let entry = self.entry()?;
+        let model = self.endpoint.map(|endpoint| Box::new(OpenAi::new(endpoint)) as _);
+        let runtime = Arc::new(Runtime { program: self.program, settings: self.settings, model, tools: self.servers });
+        let ending = runtime.clone().run(id, entry, &mut person, stop).await;
+        Ok(conclude(&ending, &runtime.program))
+    }
+
+    fn entry(&self) -> Result<Vec<Invocation>, Refused> {
+        let refuse = |error: &Diagnostic| refuse(error, Some(&self.program.source));
+        let entry = self.program.entry(self.arguments.playbook.as_deref(), &self.arguments.parameters);
+        let entry = entry.map_err(|error| refuse(&error))?;
+        let judged = self.program.judged_steps(&entry);
+        let Some(first) = judged.first().filter(|_| !self.settings.has_model) else { return Ok(entry) };
+        let mut error = Diagnostic::error(format!("no model is set, and the program needs one for {}", count(judged.len(), "step")))
+            .at(first.span)
+            .hint("set a provider's key, such as OPENAI_API_KEY, or pass `--model provider/name`, as in `--model ollama/qwen3`");
+        for step in judged.iter().take(MAX_STEPS_SHOWN) {
+            let reason = step.judgement.as_deref().filter(|reason| !reason.is_empty());
+            error = error.related(step.span, reason.unwrap_or("prose"));
+        }
+        Err(refuse(&error))
+    }
+}
+
+fn conclude(ending: &Ending, program: &Program) -> Exit {
+    if let Some(diagnostic) = &ending.diagnostic {
+        report(diagnostic, diagnostic.span.map(|_| &program.source));
+    }
+    ending.status.into()
+}
+
+/// Ends with Ctrl-C, or with a signal that asks the process to stop.
+async fn interruption() -> Ending {
+    let mut signals = vec![tokio::signal::ctrl_c().map(|result| result.is_ok()).boxed()];
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let listeners =
+            [SignalKind::terminate(), SignalKind::hangup()].into_iter().filter_map(|kind| signal(kind).ok());
+        signals.extend(listeners.map(|mut listener| async move { listener.recv().await.is_some() }.boxed()));
+    }
+    if !futures::future::select_all(signals).await.0 {
+        std::future::pending::<()>().await;
+    }
+    Ending::INTERRUPTED
+}
