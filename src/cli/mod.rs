@@ -50,7 +50,7 @@ pub fn main() -> ExitCode {
         // Only our own messages, since a library's may hold a secret.
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
         tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(tracing_subscriber::fmt::layer().without_time().with_target(false).with_writer(std::io::stderr))
             .with(ours)
             .init();
     }

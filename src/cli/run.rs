@@ -9,14 +9,15 @@ use futures::FutureExt;
 use super::arguments::Run;
 use super::config::Config;
 use super::piped::Piped;
+use super::remark::DIM;
 use super::terminal::Terminal;
-use super::{Exit, Refused, environment, file, refuse, report};
+use super::{Exit, Refused, environment, file, note, refuse, report};
 use crate::adapters::mcp::Servers;
 use crate::adapters::openai::{Endpoint, OpenAi};
 use crate::machine::{Ending, Event, Settings};
 use crate::program::{Catalog, Invocation, Program, compile};
 use crate::runtime::{Person, Runtime};
-use crate::syntax::text::count;
+use crate::syntax::text::{count, printable};
 use crate::syntax::{Diagnostic, Diagnostics};
 
 /// How many of the steps that need a model are shown.
@@ -99,6 +100,12 @@ impl<'a> Launch<'a> {
         }
         file::show(&self.warnings, &self.program.source)?;
         let entry = self.entry()?;
+        if let Some(agent) = self.program.agents.iter().find(|agent| agent.listen == entry[0].playbook) {
+            let name = printable(&agent.name);
+            note(&format!(
+                "{DIM}No playbook has a start trigger, so {name} is listening. `--playbook NAME` starts one.{DIM:#}"
+            ));
+        }
         let model = self.endpoint.map(|endpoint| Box::new(OpenAi::new(endpoint)) as _);
         let runtime = Arc::new(Runtime { program: self.program, settings: self.settings, model, tools: self.servers });
         let ending = runtime.clone().run(id, entry, &mut person, stop).await;

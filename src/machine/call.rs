@@ -24,7 +24,7 @@ pub struct Intent {
     pub chosen: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Target {
     Callee(Callee, Arguments),
     /// A question to an agent, in words.

@@ -81,6 +81,7 @@ impl Agent {
             self.inbox.seen += news.len();
             self.turn(id, transition, |turn| {
                 news.iter().for_each(|letter| turn.note_letter(letter));
+                turn.waiting().into_iter().for_each(|wait| wait.planner.addressed = true);
                 turn.stir();
             });
         }

@@ -22,12 +22,16 @@ const REVIEW_GAP_S: [u64; 2] = [10, 55];
 pub struct Planner {
     pub plan: VecDeque<Planned>,
     /// The result of the latest call made from this wait.
+    #[serde(with = "crate::program::optional")]
     pub result: Option<Value>,
     /// A question to the person, and the call that it would approve.
     pub question: Option<(Ticket, Option<Intent>)>,
     /// Input has ended, so an offer would reach nobody.
     pub unattended: bool,
-    errands: Vec<(Ticket, Intent)>,
+    /// The user or another agent has spoken during this wait.
+    pub addressed: bool,
+    /// The calls made from this wait that have no result yet.
+    pub errands: Vec<(Ticket, Intent)>,
     deciding: Option<Thinking>,
     /// News came during the decision in progress.
     stirred: bool,
@@ -100,6 +104,7 @@ impl Turn<'_> {
             }
             (Outcome::Typed(Some(text)), _) => {
                 planner.told.clear();
+                planner.addressed = true;
                 self.hear(&text);
                 self.review();
             }
@@ -158,6 +163,8 @@ impl Turn<'_> {
             && planner.next_due_s().is_some_and(|due_s| due_s <= elapsed_s)
             && let Some(Planned { at_s, action }) = planner.plan.pop_front()
         {
+            // A review right after an action would have nothing new to go on.
+            planner.reviewed_s = Some(elapsed_s);
             if let Action::Say(text, _) | Action::Ask(text) = &action {
                 if planner.told.contains(text) {
                     continue;

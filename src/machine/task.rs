@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Arguments, Intent};
+use super::call::{Intent, Target};
 use super::effect::{Caller, TaskId};
 use super::judge::Thinking;
 use super::wait::Wait;
 use super::{Failure, Ticket};
-use crate::program::{AgentId, Callee, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
+use crate::program::{AgentId, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -101,13 +101,16 @@ pub struct Progress {
     /// What the model's calls have reached.
     pub reached: Vec<Named>,
     /// The model's last call, unless something has happened since.
-    pub last_call: Option<(Callee, Arguments)>,
+    pub last_call: Option<Target>,
+    #[serde(with = "crate::program::optional")]
     pub result: Option<Value>,
     /// The model's last call failed.
     pub setback: Option<Failure>,
     pub query: Option<String>,
     /// The open question is the model's.
     pub asking: bool,
+    /// The model's latest question to the user.
+    pub question: Option<String>,
     /// The type that the last answer to an exact question did not fit.
     pub misfit: Option<Expect>,
     /// Whether the model has acted on it already.

@@ -134,7 +134,9 @@ impl Turn<'_> {
             .extend([wait.watch].into_iter().chain(wait.timer).chain(wait.planner.tickets()).map(Effect::Cancel));
         if wait.notified_s > 0 {
             let elapsed_s = wait.elapsed_s(self.now);
-            self.remember(|| format!("the wait ended after {elapsed_s} s, and any question from it is withdrawn"));
+            if wait.planner.question.is_some() {
+                self.remember(|| "the wait has ended, so your question from it is withdrawn".to_owned());
+            }
             self.emit(Event::WaitEnded { agent: self.name(), waiting_for: wait.waiting_for, elapsed_s });
         }
         Some(wait.on)

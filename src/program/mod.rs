@@ -32,7 +32,7 @@ pub use remote::{Remote, Transport};
 pub use scope::ERROR;
 pub use term::{Call, Function, Piece, Place, Term};
 pub use tool::Tool;
-pub use value::{Expect, Value};
+pub use value::{Expect, Value, optional};
 
 use crate::syntax::{Source, Span};
 
@@ -98,12 +98,15 @@ pub struct Body {
     pub labels: Vec<usize>,
     /// What the Notes name.
     pub noted: Vec<Named>,
+    /// Whether the Notes speak of giving up a wait.
+    pub may_give_up: bool,
     pub expects: BTreeMap<String, Expect>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
+    #[serde(with = "optional")]
     pub default: Option<Value>,
 }
 

@@ -65,4 +65,6 @@ pub enum Liberty {
     Message,
     /// Finish although a call failed.
     Tolerate,
+    /// Make the same call, or ask the same question, twice in a row.
+    Repeat,
 }

@@ -158,6 +158,21 @@ impl FromIterator<(String, Value)> for Value {
     }
 }
 
+/// Stores an `Option<Value>` as a list of none or one, since JSON would turn `Some(Null)` into `None`.
+pub mod optional {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Value;
+
+    pub fn serialize<S: Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(value)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+        Vec::deserialize(deserializer).map(|mut values| values.pop())
+    }
+}
+
 /// What a variable should hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Expect {

@@ -41,6 +41,10 @@ const CONFER: &[&str] = &["check", "verify", "confirm", "validate"];
 const FAILURE: &[&str] =
     &["fail", "fails", "failed", "failure", "error", "errors", "unsuccessful", "timeout", "unavailable"];
 const SUCCESS: &[&str] = &["succeeds", "succeeded", "success", "successful", "successfully", "worked"];
+const GIVING_UP: &[&str] = &[
+    "stop", "abort", "abandon", "cancel", "fail", "skip", "quit", "end", "timeout", "out", "most", "max", "maximum",
+    "limit", "never", "don", "without", "instead", "proceed", "continue", "move", "fall", "fallback", "later",
+];
 const TIME: &[&str] =
     &["second", "seconds", "minute", "minutes", "hour", "hours", "day", "days", "moment", "while", "bit"];
 
@@ -146,6 +150,10 @@ impl<'a> Wording<'a> {
         let later = |(index, verb): (usize, &Word)| index > 0 && !verb.is(&["ask", "store", "save", "set"]);
         self.words.first().is_some_and(|verb| verb.is(SPEAK) || verb.is(PRESENT)) && self.duty() != Some(Duty::Ask)
             || self.verbs().any(later)
+    }
+
+    pub fn speaks_of_giving_up(&self) -> bool {
+        self.has(GIVING_UP) || self.words.windows(2).any(|pair| pair[1].is(&["up"]) && pair[0].is(&["give", "giving"]))
     }
 
     pub fn mentions_time(&self) -> bool {

@@ -46,10 +46,15 @@ async fn ask(
             mailbox.send(Mail::Partial(ticket, text.to_owned())).ok();
         }
     };
+    tracing::trace!("instructions:\n{}", request.instructions);
+    tracing::debug!("prompt:\n{}", request.prompt);
     let mut attempt = 1;
     loop {
         let (failure, retry_after) = match model.reply(request, &mut progress).await {
-            Ok(reply) => return Ok(reply),
+            Ok(reply) => {
+                tracing::debug!("reply: {}", reply.text);
+                return Ok(reply);
+            }
             Err(ModelError::Transient(failure, retry_after)) if attempt < MAX_ATTEMPTS => (failure, retry_after),
             Err(ModelError::Transient(failure, _) | ModelError::Permanent(failure)) => return Err(failure),
         };

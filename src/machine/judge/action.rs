@@ -79,6 +79,10 @@ impl Kind {
         }
     }
 
+    pub fn ends_step(self) -> bool {
+        matches!(self, Self::Done | Self::Say | Self::Return | Self::Break | Self::End | Self::Fail)
+    }
+
     pub fn word(self) -> &'static str {
         self.spec().0
     }

@@ -2,7 +2,7 @@
 
 use super::action::{Action, Assignments};
 use super::slot::{Purpose, Slot};
-use super::{Thinking, read};
+use super::{MAX_REPAIRS, Thinking, read};
 use crate::machine::call::{Intent, Target};
 use crate::machine::effect::QuestionKind;
 use crate::machine::task::State;
@@ -11,21 +11,21 @@ use crate::machine::{Failure, Reply};
 use crate::program::{Liberty, Named, Value};
 
 impl Turn<'_> {
-    pub fn judged(&mut self, thinking: Thinking, reply: Result<Reply, Failure>) -> Result<(), Failure> {
+    pub fn judged(&mut self, mut thinking: Thinking, reply: Result<Reply, Failure>) -> Result<(), Failure> {
         let reply = reply?;
         let first = read::object(&reply, &thinking.slots)
             .and_then(|object| Ok((self.reader().slot(&thinking.slots[0], &object)?, object)));
         let (action, object) = match first {
             Ok(first) => first,
-            Err(reason) => {
-                let repair = self.repair(thinking, reply, reason);
-                // If the model cannot get past a failed call, that failure is the one to report.
-                self.task.state = State::Thinking(Box::new(
-                    repair.map_err(|failure| self.task.frame.progress.setback.take().unwrap_or(failure))?,
-                ));
-                return Ok(());
-            }
+            Err(reason) => return self.reject(thinking, reply, reason),
         };
+        if let Some(reason) = self.reader().repetition(&thinking.slots[0], &action) {
+            // A small model repeats itself for as long as it can. A question may only need other words.
+            if matches!(action, Action::Call(..)) || thinking.request.rejected.len() + 1 == MAX_REPAIRS {
+                self.narrow(&mut thinking);
+            }
+            return self.reject(thinking, reply, reason.to_owned());
+        }
         let mut goes_on = self.act(&thinking.slots[0], action)?;
         for slot in &thinking.slots[1..] {
             // A later slot that is no good is dropped, and its step gets a request of its own.
@@ -37,6 +37,14 @@ impl Turn<'_> {
             self.begin();
             goes_on = self.act(slot, action)?;
         }
+        Ok(())
+    }
+
+    fn reject(&mut self, thinking: Thinking, reply: Reply, reason: String) -> Result<(), Failure> {
+        // If the model cannot get past a failed call, that failure is the one to report.
+        let repair = self.repair(thinking, reply, reason);
+        let repair = repair.map_err(|failure| self.task.frame.progress.setback.take().unwrap_or(failure))?;
+        self.task.state = State::Thinking(Box::new(repair));
         Ok(())
     }
 
@@ -65,7 +73,8 @@ impl Turn<'_> {
                 self.end_program();
             }
             Action::Ask(text) => {
-                self.task.frame.progress.asking = true;
+                let progress = &mut self.task.frame.progress;
+                (progress.asking, progress.question) = (true, Some(text.clone()));
                 self.ask(QuestionKind::Needed(Some(text)));
             }
             Action::Call(target, remark) => {
@@ -112,8 +121,8 @@ impl Turn<'_> {
     fn call_chosen(&mut self, slot: &Slot, target: Target) -> Result<(), Failure> {
         let chosen = slot.purpose == Purpose::Step;
         let mut named = self.prose().map(|prose| prose.names.clone()).unwrap_or_default();
-        if let Target::Callee(callee, arguments) = &target {
-            self.task.frame.progress.last_call = Some((callee.clone(), arguments.clone()));
+        self.task.frame.progress.last_call = Some(target.clone());
+        if let Target::Callee(callee, _) = &target {
             named.extend((!chosen).then(|| Named::Callee(callee.clone())));
         }
         self.call_if_allowed(Intent { target, chosen }, &named)

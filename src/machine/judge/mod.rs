@@ -91,6 +91,15 @@ impl Turn<'_> {
         Ok(Thinking { ticket: self.start(Job::Model(Box::new(request.clone()))), request, slots })
     }
 
+    /// Leaves the first slot only the ways to end its step, if it can end yet.
+    fn narrow(&self, thinking: &mut Thinking) {
+        if thinking.slots[0].finish().is_some() {
+            thinking.slots[0].kinds.retain(|kind| kind.ends_step());
+            thinking.request.prompt = self.prompt(&thinking.slots);
+            thinking.request.schema = schema::of(&thinking.slots, self.program, self.settings.fuse);
+        }
+    }
+
     /// Sends a reply back with the reason that it was not accepted.
     pub fn repair(&mut self, mut thinking: Thinking, reply: Reply, reason: String) -> Result<Thinking, Failure> {
         self.emit(Event::ReplyRejected { agent: self.name(), reason: reason.clone() });

@@ -64,14 +64,18 @@ impl Turn<'_> {
         let must_speak = prose.duty == Some(Duty::Say) && self.task.talk.spoken == since.spoken;
         let may_remark = must_speak || may(Liberty::Say);
         let ordinary = free && prose.duty != Some(Duty::Return);
+        // Once a step that only asks, or only calls, has done so, the other would be a later step's work.
+        let only_asked = prose.duty == Some(Duty::Ask) && free && !may(Liberty::Say) && prose.names.is_empty();
+        let only_called = prose.duty.is_none() && free && !may(Liberty::Say) && !prose.uses.is_empty();
+        let query = progress.query.as_deref().unwrap_or(&slot.text);
         let (callables, more) =
-            self.callables(&prose.uses, &prose.names, progress.query.as_deref().unwrap_or(&slot.text));
+            if only_asked { Default::default() } else { self.callables(&prose.uses, &prose.names, query) };
         let agents = self.correspondents(&prose.names, may(Liberty::Message));
         let kinds = offered([
             (Kind::Done, ordinary && !must_speak),
             (Kind::Say, ordinary && may_remark),
             (Kind::Return, free && (may(Liberty::Return) || prose.duty == Some(Duty::Return))),
-            (Kind::Ask, may(Liberty::Ask)),
+            (Kind::Ask, may(Liberty::Ask) && !only_called),
             (Kind::Call, !callables.is_empty()),
             (Kind::AskAgent, !agents.is_empty()),
             (Kind::TellAgent, !agents.is_empty() && !prose.deferred),
@@ -81,7 +85,7 @@ impl Turn<'_> {
             (Kind::End, free && may(Liberty::End)),
             (Kind::Fail, true),
         ]);
-        Slot { kinds, callables, agents, may_remark, outstanding, ..slot }
+        Slot { kinds, callables, agents, may_remark, may_repeat: may(Liberty::Repeat), outstanding, ..slot }
     }
 
     /// What the step's wording requires that has not happened yet.
@@ -162,8 +166,9 @@ impl Turn<'_> {
         let State::Waiting(wait) = &self.task.state else { return None };
         let playbook = &self.program[self.task.frame.playbook];
         let (mut callables, _) = self.callables(&[], &playbook.body.noted, &playbook.notes);
-        // Making the awaited call again could repeat its side effect.
+        // Making an open call again could repeat its side effect.
         let open = self.task.frame.asks.iter().map(|ask| &ask.intent).chain(&self.task.frame.progress.pending);
+        let open = open.chain(wait.planner.errands.iter().map(|(_, intent)| intent));
         let open: Vec<String> = open.map(|intent| intent.name(self.program)).collect();
         callables.retain(|callee| !open.contains(&self.program.name_of(callee)));
         let agents = self.correspondents(&playbook.body.noted, false);
@@ -174,7 +179,7 @@ impl Turn<'_> {
             (Kind::Call, !callables.is_empty()),
             (Kind::AskAgent, !agents.is_empty()),
             (Kind::UseResult, planner.result.as_ref().is_some_and(|result| *result != Value::Null)),
-            (Kind::GiveUp, true),
+            (Kind::GiveUp, playbook.body.may_give_up || planner.addressed),
         ]);
         let mut text = format!(
             "At step {} you have waited {} s for {}.",

@@ -84,7 +84,8 @@ impl Turn<'_> {
             lines.push(format!("{} The answer resumes the playbook by itself whenever it comes.", slot.text));
             lines.push(
                 "Plan what to do while it has not come. Follow the Notes, at the times they give. Tell the user once when it runs \
-                 longer than usual. Answer a new message or result now. Repeat nothing, and give up only if the Notes or the user say so."
+                 longer than usual. Answer a new message or result now. After a call or a question you plan again, so plan nothing \
+                 that depends on its outcome. Repeat nothing, and give up only if the Notes or the user say so."
                     .to_owned(),
             );
             lines.push("Reply {\"plan\":[ACTION,…]}, with [] to just wait. \"at\" is seconds since the wait began. ACTION is one of:".to_owned());
@@ -102,8 +103,9 @@ impl Turn<'_> {
             if kinds.is_empty() { "" } else { ", where ACTION is one of:" }
         ));
         lines.extend(kinds.iter().map(|&kind| self.legend(kind, slots)));
-        if slots.iter().any(Slot::has_nullable) {
-            lines.push("To set null, add a \"reason\".".to_owned());
+        if slots.iter().any(|slot| slot.has_nullable() && slot.finish().is_some()) {
+            lines
+                .push("If a value to set does not exist, do not fail: set it to null and add a \"reason\".".to_owned());
         }
         if self.task.frame.progress.result.is_some() && (!slots[0].wanted.is_empty() || kinds.contains(&Kind::Return)) {
             lines.push("The value \"$result\" stands for the whole result of the last call.".to_owned());
@@ -115,10 +117,13 @@ impl Turn<'_> {
     }
 
     fn slot_text(&self, slot: &Slot, first: bool, fused: bool) -> String {
+        let progress = &self.task.frame.progress;
+        let resumed = first && progress.under_way;
         let lead = match slot.purpose {
             Purpose::Condition => "Is this true for",
             Purpose::Items => "List the items to loop over for",
-            _ if first && self.task.frame.progress.under_way => "Go on with",
+            _ if resumed && slot.outstanding.is_none() => "Finish",
+            _ if resumed => "Go on with",
             _ => "Do",
         };
         let mut terms: Vec<String> =
@@ -137,7 +142,19 @@ impl Turn<'_> {
             )
         }));
         let terms = if terms.is_empty() { String::new() } else { format!("\n ({})", terms.join("; ")) };
-        format!("{lead} {}: {}{terms}", slot.key, slot.text)
+        // Told only the step again, a small model does it again.
+        let news = match (slot.finish().filter(|_| resumed).map(Kind::word), &progress.question, &progress.last_call) {
+            (Some(finish), _, Some(_)) => {
+                format!("\n You have the result. Unless the step needs more, do \"{finish}\".")
+            }
+            (Some(finish), Some(_), _) => {
+                format!(
+                    "\n The user has answered. If that will do, do \"{finish}\". If not, \"ask\" for what is missing."
+                )
+            }
+            _ => String::new(),
+        };
+        format!("{lead} {}: {}{terms}{news}", slot.key, slot.text)
     }
 
     /// One line that shows an action's fields and says what it does.

@@ -93,6 +93,21 @@ impl Reader<'_> {
         })
     }
 
+    /// What is wrong with `action`, if it only does again what the step has just done.
+    pub fn repetition(&self, slot: &Slot, action: &Action) -> Option<&'static str> {
+        let progress = &self.task.frame.progress;
+        match action {
+            _ if slot.may_repeat => None,
+            Action::Ask(text) if progress.question.as_ref() == Some(text) => {
+                Some("the user has answered that very question; go on from their answer, or say what it lacks")
+            }
+            Action::Call(target, _) if progress.last_call.as_ref() == Some(target) => {
+                Some("you have just made that very call; go on from its outcome")
+            }
+            _ => None,
+        }
+    }
+
     /// `json` as a value of that type. Text such as `"$email"` stands for that variable.
     fn typed(&self, json: &Json, expect: Option<Expect>) -> Option<Value> {
         let reference = json.as_str().and_then(|text| text.strip_prefix('$')).and_then(|name| {
@@ -167,10 +182,6 @@ impl Reader<'_> {
             arguments.extend(given.clone());
         }
         let arguments = checked(program, callee, arguments).map_err(|failure| failure.message().to_owned())?;
-        let repeats = |(last, with): &(Callee, Arguments)| last == callee && *with == arguments;
-        if slot.purpose == Purpose::Step && self.task.frame.progress.last_call.as_ref().is_some_and(repeats) {
-            return Err("you have just made that very call; go on from its outcome".to_owned());
-        }
         Ok(Target::Callee(callee.clone(), arguments))
     }
 

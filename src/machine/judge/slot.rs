@@ -19,6 +19,7 @@ pub struct Slot {
     pub agents: Vec<AgentId>,
     /// Whether actions besides `say` and `ask` may come with words for the user.
     pub may_remark: bool,
+    pub may_repeat: bool,
     /// What must happen before the step can be complete.
     pub outstanding: Option<String>,
 }
@@ -60,6 +61,11 @@ impl Slot {
             Field::Remark => self.may_remark,
             _ => true,
         })
+    }
+
+    /// The plainest action that would complete the step, if it can be completed yet.
+    pub fn finish(&self) -> Option<Kind> {
+        self.kinds.iter().copied().find(|kind| matches!(kind, Kind::Done | Kind::Say | Kind::Return))
     }
 
     pub fn has_nullable(&self) -> bool {

@@ -78,7 +78,8 @@ impl<'a> Lowering<'a> {
         } else {
             self.block(&playbook.steps, "");
         }
-        self.body.noted = self.wording(&playbook.notes).names();
+        let notes = self.wording(&playbook.notes);
+        (self.body.noted, self.body.may_give_up) = (notes.names(), notes.speaks_of_giving_up());
         self.body.expects = std::mem::take(&mut self.scope.local);
         self.reads.retain(|read| !self.scope.is_provided(&read.place));
         (self.body, self.reads)

@@ -87,6 +87,10 @@ impl Lowering<'_> {
             (Liberty::End, (stops || wording.has(&["terminate", "close"])) && whole_run),
             (Liberty::Sleep, wording.has(&["wait", "pause", "sleep"]) && wording.mentions_time()),
             (Liberty::Message, wording.has(&["agent", "agents"]) && wording.names().is_empty()),
+            (
+                Liberty::Repeat,
+                wording.has(&["twice", "times", "again", "until", "retry", "repeat", "two", "three", "each"]),
+            ),
             (Liberty::Tolerate, wording.has(&["try", "attempt"]) || wording.about_failure().is_some()),
         ]
         .into_iter()
