@@ -1,0 +1,48 @@
+//! The rules of the source's layout.
+
+use crate::support::{files, path};
+
+/// Each may import only from those before it.
+const LAYERS: [&str; 6] = ["syntax", "program", "machine", "runtime", "adapters", "cli"];
+/// Crates, and the first layer that may use them.
+const CRATES: [(&str, &str); 8] = [
+    ("tokio", "runtime"),
+    ("fastrand", "runtime"),
+    ("reqwest", "adapters"),
+    ("rmcp", "adapters"),
+    ("async_openai", "adapters"),
+    ("clap", "cli"),
+    ("reedline", "cli"),
+    ("crossterm", "cli"),
+];
+
+#[test]
+fn imports_point_toward_syntax() {
+    let folders = std::fs::read_dir(path("src")).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
+    assert_eq!(folders.count(), LAYERS.len(), "give each folder of src/ its place in LAYERS");
+    for (index, layer) in LAYERS.iter().enumerate() {
+        let later = &LAYERS[index + 1..];
+        let crates = CRATES.iter().filter(|(_, first)| later.contains(first)).map(|(name, _)| format!("{name}::"));
+        let banned: Vec<String> =
+            later.iter().map(|layer| format!("crate::{layer}")).chain(crates).chain(["crate::{".to_owned()]).collect();
+        for (file, text) in files(&format!("src/{layer}"), "rs") {
+            assert_eq!(banned.iter().find(|name| text.contains(*name)), None, "in {file:?}");
+        }
+    }
+}
+
+#[test]
+fn adapters_know_nothing_of_each_other() {
+    for (own, other) in [("openai", "mcp"), ("mcp", "openai")] {
+        for (file, text) in files(&format!("src/adapters/{own}"), "rs") {
+            assert!(!text.contains(&format!("{other}::")), "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn each_file_opens_with_its_job() {
+    for (file, text) in files("src", "rs").into_iter().chain(files("tests", "rs")) {
+        assert!(text.starts_with("//! "), "{file:?}");
+    }
+}

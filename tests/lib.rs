@@ -1,0 +1,22 @@
+//! All the integration tests, as one binary.
+//!
+//! Those of the language run in [`support::Simulation`], on a virtual clock. Those of the command
+//! and its adapters run the real binary through [`support::Test`].
+
+#[macro_use]
+mod support;
+
+mod agents;
+mod approvals;
+mod command;
+mod diagnostics;
+mod docs;
+mod examples;
+mod grammar;
+mod language;
+mod layers;
+mod mcp;
+mod model;
+mod properties;
+mod prose;
+mod waiting;

@@ -1,0 +1,171 @@
+//! Seeded tests of what must hold for any program, any reply and any order of events.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use fastrand::Rng;
+use playbooks::machine::{Agent, Ending, Job, Order, Outcome, Reply, Report, Run, Settings, Status};
+use playbooks::program::{Catalog, Program, compile};
+use playbooks::syntax::Source;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+use crate::support::files;
+
+const STEPS: &[&str] = &[
+    "Say \"$x\"",
+    "$x = $x + 1",
+    "$x = 1",
+    "$y = Ask \"?\"",
+    "Wait 7 seconds",
+    "Greet the user",
+    "Work out the $x",
+    "Return $x",
+    "Fail \"no\"",
+    "End program",
+    "Ann.Serve()",
+    "$x = Bob.Serve()",
+    "Tell Bob \"hi\"",
+    "Tell Ann \"hi\"",
+    "Ask the Bob agent for news",
+    "Ask the Ann agent for news",
+    "Wait for the answer",
+    "Wait for a message",
+    "If $error, Say Caught",
+    "Ask the user for $y",
+];
+const HEADERS: &[&str] =
+    &["If $x > 1", "If it rains", "Repeat 2 times", "For each $i in the days", "While the chat goes on"];
+
+fn block(rng: &mut Rng, depth: usize) -> String {
+    let step = |_| match (depth < 2 && rng.u8(..4) == 0, "  ".repeat(depth)) {
+        (true, indent) => format!("{indent}- {}\n{}", rng.choice(HEADERS).unwrap(), block(rng, depth + 1)),
+        (false, indent) => format!("{indent}- {}\n", rng.choice(STEPS).unwrap()),
+    };
+    (0..4 - depth).map(step).collect()
+}
+
+fn program(rng: &mut Rng) -> Program {
+    let text = ["Ann", "Bob"].map(|name| {
+        let (main, serve) = (block(rng, 0), block(rng, 1));
+        format!("# {name}\n## Main\n### Trigger\n- At the start\n### Steps\n- $x = 0\n{main}## Serve\npublic: true\n### Steps\n{serve}")
+    });
+    let (program, diagnostics) = compile(Source::new("random.md", &text.concat()), &Catalog::new());
+    assert_eq!(diagnostics.errors(), 0, "{}", text.concat());
+    program
+}
+
+/// A value that fits `schema`, more or less.
+fn instance(schema: &Json, rng: &mut Rng) -> Json {
+    if let Some(options) = schema["enum"].as_array().or(schema["anyOf"].as_array()) {
+        let option = rng.choice(options).unwrap();
+        return if option.is_string() { option.clone() } else { instance(option, rng) };
+    }
+    match schema["type"].as_str().filter(|_| rng.u8(..40) > 0) {
+        Some("object") => schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, inner)| (key.clone(), instance(inner, rng)))
+            .collect(),
+        Some("array") => (0..rng.u8(..3)).map(|_| instance(&schema["items"], rng)).collect(),
+        Some("boolean") => rng.bool().into(),
+        Some("string") => format!("text {}", rng.u8(..)).into(),
+        _ => rng.u8(..20).into(),
+    }
+}
+
+fn restored<T: Serialize + DeserializeOwned>(value: &T) -> T {
+    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+}
+
+/// Every order of a run whose deliveries, jobs and input come in an order that `seed` picks.
+/// If `restoring`, each machine is saved and loaded again before each transition.
+fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) {
+    let mut rng = Rng::with_seed(seed);
+    let settings = Settings { has_model: true, fuse: rng.bool(), attended: rng.bool(), ..Settings::default() };
+    let mut agents: BTreeMap<_, _> = program.agent_ids().map(|id| (id, Agent::new(id))).collect();
+    let (mut run, mut now, mut log) = (Run::default(), 0, Vec::new());
+    let (mut mail, mut jobs, mut reading) = (VecDeque::new(), Vec::new(), false);
+    let mut report = Report::Started { run: String::new(), entry: program.entry(None, &[]).unwrap() };
+    loop {
+        if restoring {
+            run = restored(&run);
+        }
+        for order in run.handle(program, &settings, report) {
+            log.push(json!(order));
+            match order {
+                Order::Deliver(agent, input) => mail.push_back((agent, input)),
+                Order::Start(ticket, job) => jobs.push((ticket, job)),
+                // A cancelled job may still report, as it can in a race.
+                Order::Cancel(ticket) => jobs.retain(|(other, _)| *other != ticket || rng.bool()),
+                Order::Read(prompt) => reading = prompt.is_some(),
+                Order::Finish(ending) => return (log, ending.status),
+                Order::Emit(_) => {}
+            }
+        }
+        let sources = [!mail.is_empty(), !mail.is_empty(), !jobs.is_empty(), reading];
+        let source = rng.choice((0..4).filter(|&index| sources[index]).collect::<Vec<_>>());
+        report = match source.unwrap_or_else(|| panic!("seed {seed} hangs:\n{}", program.source.text())) {
+            _ if log.len() > 600 => Report::Stopped(Ending::INTERRUPTED),
+            0 | 1 => {
+                let (id, input) = mail.pop_front().unwrap();
+                let agent = agents.get_mut(&id).unwrap();
+                if restoring {
+                    *agent = restored(agent);
+                }
+                Report::Handled(agent.handle(program, &settings, now, input))
+            }
+            2 => match jobs.remove(rng.usize(..jobs.len())) {
+                (ticket, Job::Model(request)) => {
+                    let reply = Reply { text: instance(&request.schema, &mut rng).to_string(), ..Reply::default() };
+                    Report::Finished(ticket, Outcome::Replied(Ok(reply)))
+                }
+                (ticket, Job::Timer { until, .. }) => {
+                    now = now.max(until);
+                    Report::Finished(ticket, Outcome::Elapsed)
+                }
+                (_, Job::Tool(_)) => unreachable!("these programs have no remote agent"),
+            },
+            _ => {
+                reading = false;
+                Report::Typed((rng.u8(..10) > 0).then(|| "yes".to_owned()))
+            }
+        };
+    }
+}
+
+#[test]
+fn a_run_never_hangs_and_goes_the_same_way_when_saved_and_restored() {
+    let mut endings = Vec::new();
+    for seed in 0..300 {
+        let program = program(&mut Rng::with_seed(seed));
+        let (plain, status) = orders(&program, seed, false);
+        assert!(plain == orders(&restored(&program), seed, true).0, "seed {seed}:\n{}", program.source.text());
+        endings.push(status);
+    }
+    assert!([Status::Done, Status::Failed, Status::Parked].iter().all(|status| endings.contains(status)));
+}
+
+#[test]
+fn any_damage_to_a_file_gives_diagnostics_that_point_into_it() {
+    const SCRAPS: &[&str] = &[
+        "\n", "\n- ", "\n  - ", "\n# ", "\n## ", "\"", "“", "é", "$", "{", "(", ")", "<!--", "-->", "```", "---\n",
+        "\t", ": ", ", ",
+    ];
+    let (examples, mut rng, mut errors) = (files("programs", "md"), Rng::with_seed(2), 0);
+    for _ in 0..1_500 {
+        let mut text = rng.choice(&examples).unwrap().1.clone();
+        for _ in 0..rng.u8(1..8) {
+            let start = text.floor_char_boundary(rng.usize(..=text.len()));
+            text.replace_range(start..text.floor_char_boundary(start + rng.usize(..12)), rng.choice(SCRAPS).unwrap());
+        }
+        let (program, diagnostics) = compile(Source::new("damaged.md", &text), &Catalog::new());
+        errors += diagnostics.errors();
+        for diagnostic in diagnostics.iter() {
+            assert!(diagnostic.render(Some(&program.source), false).contains("damaged.md"), "{text}");
+            assert!(diagnostic.hint.is_some(), "{}", diagnostic.message);
+        }
+    }
+    assert!(errors > 100);
+}

@@ -1,0 +1,95 @@
+//! The real binary, in a folder of its own and with an empty environment.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::Value as Json;
+use tempfile::TempDir;
+
+use super::{Server, assert_has, main_with};
+
+pub struct Test {
+    folder: TempDir,
+    environment: Vec<(String, String)>,
+}
+
+pub struct Output {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Test {
+    pub fn new() -> Self {
+        let environment = vec![("PATH".to_owned(), std::env::var("PATH").unwrap())];
+        Self { folder: TempDir::new().unwrap(), environment }.input("")
+    }
+
+    /// With `main.md`, which starts with `steps`.
+    pub fn steps(steps: &str) -> Self {
+        Self::new().file("main.md", main_with(steps))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn input(self, text: impl AsRef<[u8]>) -> Self {
+        self.file(".stdin", text)
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.environment.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn model(self, server: &Server) -> Self {
+        self.env("OPENAI_BASE_URL", &server.url).env("PLAYBOOKS_MODEL", "openai/test")
+    }
+
+    /// `line` is split at spaces.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_playbooks"));
+        command.args(line.split(' ')).current_dir(&self.folder).env_clear().envs(self.environment.iter().cloned());
+        command.stdin(File::open(self.path(".stdin")).unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    #[track_caller]
+    pub fn exits(&self, code: i32, line: &str) -> Output {
+        let output = self.command(line).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(code), "stdout:\n{stdout}\nstderr:\n{stderr}");
+        Output { stdout, stderr }
+    }
+
+    /// Runs `main.md`.
+    #[track_caller]
+    pub fn run(&self, code: i32) -> Output {
+        self.exits(code, "run main.md")
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn prints(self, stdout: &str) -> Self {
+        assert_eq!(self.stdout, stdout, "stderr:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn notes(self, part: &str) -> Self {
+        assert_has(&self.stderr, part);
+        self
+    }
+
+    pub fn events(&self) -> Vec<Json> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}

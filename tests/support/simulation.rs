@@ -1,0 +1,259 @@
+//! The real runtime on a virtual clock, with a scripted model, tools and person.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use playbooks::machine::{Ending, Event, Failure, Prompt, Reply, Request, Settings, Status, ToolCall};
+use playbooks::program::{AgentId, Catalog, Tool, Value, compile};
+use playbooks::runtime::{Model, ModelError, Person, Runtime, Tools};
+use playbooks::syntax::Source;
+use serde_json::{Value as Json, json};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::{assert_has, main_with};
+
+/// A run that is still going by then is interrupted.
+const HORIZON: Duration = Duration::from_secs(3_601);
+
+#[derive(Default)]
+pub struct Simulation {
+    source: String,
+    settings: Settings,
+    replies: VecDeque<(u64, Result<String, ModelError>)>,
+    tools: Vec<FakeTool>,
+    keyboard: Keyboard,
+}
+
+struct FakeTool {
+    tool: Tool,
+    seconds: u64,
+    result: Result<Json, &'static str>,
+}
+
+/// What a run did.
+pub struct Record {
+    pub status: Status,
+    /// The diagnostic that it ended with, as shown.
+    pub error: String,
+    /// Each with its time in seconds.
+    pub events: Vec<(f64, Event)>,
+    pub requests: Vec<Request>,
+    pub calls: Vec<(String, Json)>,
+}
+
+impl Simulation {
+    pub fn new(source: &str) -> Self {
+        Self { source: source.to_owned(), ..Self::default() }
+    }
+
+    pub fn steps(steps: &str) -> Self {
+        Self::new(&main_with(steps))
+    }
+
+    pub fn settings(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    pub fn reply(self, reply: Json) -> Self {
+        self.reply_after(0, reply)
+    }
+
+    /// A JSON string stands for a reply with that very text.
+    pub fn reply_after(mut self, seconds: u64, reply: Json) -> Self {
+        self.replies.push_back((seconds, Ok(reply.as_str().map_or_else(|| reply.to_string(), str::to_owned))));
+        self.settings(|settings| settings.has_model = true)
+    }
+
+    pub fn model_error(mut self, error: ModelError) -> Self {
+        self.replies.push_back((0, Err(error)));
+        self.settings(|settings| settings.has_model = true)
+    }
+
+    /// Gives the first remote agent a tool that takes a `zipcode`. Its name sets its hints.
+    pub fn tool(mut self, name: &str, seconds: u64, result: Result<Json, &'static str>) -> Self {
+        let tool = Tool {
+            name: name.to_owned(),
+            description: String::new(),
+            schema: json!({ "type": "object", "properties": { "zipcode": { "type": "integer" } }, "required": ["zipcode"] }),
+            read_only: name.starts_with("get_"),
+            destructive: name.starts_with("delete_"),
+        };
+        self.tools.push(FakeTool { tool, seconds, result });
+        self
+    }
+
+    /// Piped input: the answer to the next question.
+    pub fn input(mut self, line: &str) -> Self {
+        self.keyboard.lines.push_back((None, line.to_owned()));
+        self
+    }
+
+    /// A person at a terminal types this at that time, asked or not.
+    pub fn types_at(mut self, seconds: u64, line: &str) -> Self {
+        self.keyboard.lines.push_back((Some(seconds), line.to_owned()));
+        self.attended()
+    }
+
+    pub fn attended(mut self) -> Self {
+        self.keyboard.attended = true;
+        self.settings(|settings| settings.attended = true)
+    }
+
+    #[track_caller]
+    pub fn run(mut self) -> Record {
+        let source = Source::new("test.md", &self.source);
+        let (program, _) = compile(source.clone(), &Catalog::new());
+        let remote: Option<AgentId> = program.agent_ids().find(|&agent| program[agent].remote.is_some());
+        let catalog = remote.map(|agent| (agent, self.tools.iter().map(|fake| fake.tool.clone()).collect()));
+        let (program, diagnostics) = compile(source.clone(), &catalog.into_iter().collect());
+        let shown: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.render(Some(&source), false)).collect();
+        assert_eq!(diagnostics.errors(), 0, "{}", shown.join("\n"));
+        let entry = program.entry(None, &[]).unwrap();
+        let world = World(Arc::new(Script { replies: self.replies.into(), tools: self.tools, ..Script::default() }));
+        let model = Some(Box::new(world.clone()) as _);
+        let runtime = Arc::new(Runtime { program, settings: self.settings, model, tools: Arc::new(world.clone()) });
+        let executor = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        let ending = executor.block_on(async {
+            self.keyboard.started = Some(Instant::now());
+            let stop = async {
+                sleep(HORIZON).await;
+                Ending::INTERRUPTED
+            };
+            runtime.run("test".to_owned(), entry, &mut self.keyboard, stop).await
+        });
+        let record = Record {
+            status: ending.status,
+            error: ending.diagnostic.map(|diagnostic| diagnostic.render(Some(&source), false)).unwrap_or_default(),
+            events: self.keyboard.events,
+            requests: world.0.requests.lock().unwrap().clone(),
+            calls: world.0.calls.lock().unwrap().clone(),
+        };
+        assert!(world.0.replies.lock().unwrap().is_empty(), "a scripted reply was not used:\n{}", record.transcript());
+        record
+    }
+}
+
+#[derive(Default)]
+struct Script {
+    replies: Mutex<VecDeque<(u64, Result<String, ModelError>)>>,
+    tools: Vec<FakeTool>,
+    requests: Mutex<Vec<Request>>,
+    calls: Mutex<Vec<(String, Json)>>,
+}
+
+#[derive(Clone)]
+struct World(Arc<Script>);
+
+#[async_trait]
+impl Model for World {
+    /// A decision about a wait takes the next reply only if that is a plan, and else plans nothing.
+    async fn reply(&self, request: &Request, _: &mut (dyn for<'a> FnMut(&'a str) + Send)) -> Result<Reply, ModelError> {
+        self.0.requests.lock().unwrap().push(request.clone());
+        let fits = |(_, reply): &mut (u64, Result<String, ModelError>)| {
+            !request.background || reply.as_ref().map_or(true, |text| text.starts_with("{\"plan\""))
+        };
+        let scripted = self.0.replies.lock().unwrap().pop_front_if(fits);
+        let (seconds, reply) = scripted.unwrap_or_else(|| match request.background {
+            true => (0, Ok(json!({ "plan": [] }).to_string())),
+            false => {
+                (0, Err(ModelError::Permanent(Failure::new(format!("no reply for:\n{}", request.prompt)).fatal())))
+            }
+        });
+        sleep(Duration::from_secs(seconds)).await;
+        reply.map(|text| Reply { text, ..Reply::default() })
+    }
+}
+
+#[async_trait]
+impl Tools for World {
+    async fn call(&self, call: ToolCall) -> Result<Value, Failure> {
+        let fake = self.0.tools.iter().find(|fake| fake.tool.name == call.name).unwrap();
+        self.0.calls.lock().unwrap().push((call.name, json!(call.arguments)));
+        sleep(Duration::from_secs(fake.seconds)).await;
+        fake.result.as_ref().map(Value::from).map_err(|reason| Failure::new(*reason))
+    }
+}
+
+#[derive(Default)]
+struct Keyboard {
+    lines: VecDeque<(Option<u64>, String)>,
+    attended: bool,
+    started: Option<Instant>,
+    prompt: Option<Prompt>,
+    events: Vec<(f64, Event)>,
+}
+
+impl Person for Keyboard {
+    fn observe(&mut self, event: &Event) -> std::io::Result<()> {
+        self.events.push((self.started.unwrap().elapsed().as_secs_f64(), event.clone()));
+        Ok(())
+    }
+
+    fn listen(&mut self, prompt: Option<Prompt>) {
+        self.prompt = prompt;
+    }
+
+    async fn typed(&mut self) -> Result<Option<String>, Ending> {
+        match (self.prompt, self.lines.front()) {
+            (Some(_), Some((Some(at), _))) => sleep_until(self.started.unwrap() + Duration::from_secs(*at)).await,
+            (Some(Prompt::Answer | Prompt::Approval), line) if line.is_some() || !self.attended => {}
+            _ => std::future::pending().await,
+        }
+        self.prompt = None;
+        Ok(self.lines.pop_front().map(|(_, line)| line))
+    }
+}
+
+impl Record {
+    /// One line for each event: its time, its type and its fields.
+    pub fn transcript(&self) -> String {
+        let line = |(time, event): &(f64, Event)| {
+            let json = json!(event);
+            let mut fields = json.as_object().unwrap().iter().filter(|(_, value)| !value.is_null());
+            let kind = fields.next().unwrap().1.as_str().unwrap();
+            let fields: Vec<_> = fields.map(|(key, value)| format!("{key}={value}")).collect();
+            format!("{time:>3} s  {kind:<18} {}", fields.join(" "))
+        };
+        self.events.iter().map(line).chain([self.error.clone()]).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The time of each event of that type, and one of its fields.
+    pub fn timed(&self, kind: &str, field: &str) -> Vec<(u64, String)> {
+        let events = self.events.iter().map(|(time, event)| (*time as u64, json!(event)));
+        events
+            .filter(|(_, json)| json["type"] == kind)
+            .map(|(time, json)| (time, Value::from(&json[field]).to_string()))
+            .collect()
+    }
+
+    pub fn all(&self, kind: &str, field: &str) -> Vec<String> {
+        self.timed(kind, field).into_iter().map(|(_, text)| text).collect()
+    }
+
+    pub fn times(&self, kind: &str) -> Vec<u64> {
+        self.timed(kind, "type").into_iter().map(|(time, _)| time).collect()
+    }
+
+    /// Asserts that the run was done, and had said exactly this.
+    #[track_caller]
+    pub fn says(self, expected: &[&str]) -> Self {
+        assert_eq!(self.all("said", "text"), expected, "\n{}", self.transcript());
+        assert_eq!(self.status, Status::Done, "\n{}", self.transcript());
+        self
+    }
+
+    #[track_caller]
+    pub fn ends(self, status: Status, message: &str) -> Self {
+        assert_eq!(self.status, status, "\n{}", self.transcript());
+        assert_has(&self.error, message);
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(self, message: &str) -> Self {
+        self.ends(Status::Failed, message)
+    }
+}
