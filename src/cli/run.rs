@@ -83,7 +83,7 @@ impl<'a> Launch<'a> {
         let id = format!("{:012x}", fastrand::u64(..1 << 48));
         let mut stop = std::pin::pin!(interruption());
         // With remote agents, the warnings wait for the reading that knows their tools.
-        if self.program.agents.iter().any(|agent| agent.remote.is_some()) {
+        if self.program.has_remote_agent() {
             self.entry()?;
             let connected = tokio::select! {
                 ending = &mut stop => Err(ending),

@@ -128,6 +128,10 @@ impl Program {
         (0..self.agents.len()).map(AgentId)
     }
 
+    pub fn has_remote_agent(&self) -> bool {
+        self.agents.iter().any(|agent| agent.remote.is_some())
+    }
+
     pub fn owner(&self, callee: &Callee) -> AgentId {
         match callee {
             Callee::Playbook(playbook) => self[*playbook].agent,
