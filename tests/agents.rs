@@ -93,3 +93,50 @@ fn with_nothing_to_start_the_first_agent_listens_until_input_ends() {
         .run()
         .says(&["Closed"]);
 }
+
+#[test]
+fn a_wait_is_not_satisfied_by_an_unrelated_call_or_answer() {
+    let others = "\n\n# Clerk\n## Add\npublic: true\n- Return 7\n# Manager\nApproves things.";
+    Simulation::steps(&format!("- Clerk.Add()\n- Wait for approval\n- Say Deployed{others}"))
+        .run()
+        .fails("nothing can ever end");
+    Simulation::steps(&format!("- Ask Clerk for the total\n- Wait for the Manager's verdict\n- Say Deployed{others}"))
+        .reply(json!({ "step1": { "do": "call", "name": "Clerk.Add" } }))
+        .run()
+        .fails("`A` waits for Manager");
+}
+
+#[test]
+fn a_wait_for_an_event_goes_on_until_a_message_reports_it() {
+    let record = Simulation::steps("- Wait for the payment to clear\n- Say Shipped")
+        .input("hello?")
+        .reply(json!({ "step1": { "answer": false } }))
+        .input("it has cleared")
+        .reply(json!({ "step1": { "answer": true } }))
+        .run();
+    assert_eq!(record.says(&["Shipped"]).all("heard", "text").len(), 2);
+}
+
+#[test]
+fn the_failure_of_an_ask_that_is_never_collected_fails_the_run() {
+    for pause in ["Wait 1 second", "Say Asked"] {
+        let steps = format!(
+            "- Have Bank charge the card\n- {pause}\n- If True, Return\n- Wait for the result\n\n\
+                             # Bank\n## Charge\npublic: true\n- Fail \"declined\""
+        );
+        Simulation::steps(&steps)
+            .reply(json!({ "step1": { "do": "call", "name": "Bank.Charge" } }))
+            .run()
+            .fails("declined");
+    }
+}
+
+#[test]
+fn a_message_is_kept_for_the_step_that_waits_for_it_even_with_a_model() {
+    Simulation::steps(
+        "- Tell B \"hi\"\n- Say B.Read()\n\n# B\n## Read\npublic: true\n- $m = Wait for a message\n- Return $m",
+    )
+    .settings(|settings| settings.has_model = true)
+    .run()
+    .says(&["hi"]);
+}

@@ -35,6 +35,11 @@ fn a_program_that_needs_a_model_is_refused_before_its_first_step() {
 }
 
 #[test]
+fn with_nothing_to_start_and_no_model_the_remedy_is_a_trigger() {
+    Test::new().file("main.md", "# A\n## One\n- Return\n## Two\n- Return").run(2).notes("`--playbook NAME`");
+}
+
+#[test]
 fn options_become_parameters() {
     let test = Test::new().file(
         "main.md",

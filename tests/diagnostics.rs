@@ -24,7 +24,9 @@ fn names() {
 fn blocks() {
     snapshot!(
         "diagnostics-blocks",
-        diagnose(&main_with("- $n:int = 1\n- Otherwise\n  - Break\n- If $n > 1\n- $n:str = \"a\"\n- Say len(1, 2)"))
+        diagnose(&main_with(
+            "- $n:int = 1\n- Otherwise\n  - Break\n- If $n > 1\n- $n:str = \"a\"\n- Say len(1, 2)\n- $error = 1\n- Say \"{$n:>5}\"\n- For each $k, $v in $n\n  - Return\n- Wait for the user for 30 seconds"
+        ))
     );
 }
 
@@ -44,7 +46,7 @@ fn remotes() {
 
 #[test]
 fn unsupported() {
-    let steps = "- Run `make`\n- Go back to step 1\n- Needs approval\n\n## Talk\nmeeting: true\n- Return\n\n# Ada:Human\n!import more.md";
+    let steps = "- Run `make`\n- Go back to step 1\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack\n\n## Talk\nmeeting: true\n- Return\n\n# Ada:Human\n!import more.md";
     snapshot!("diagnostics-unsupported", diagnose(&main_with(steps)));
 }
 

@@ -217,3 +217,39 @@ fn with_no_trigger_the_marked_or_only_playbook_starts() {
     Simulation::new("# A\n## Only\n- Say Only").run().says(&["Only"]);
     Simulation::new("# A\n## One\n- Say One\n## Two\ncli_entry: true\n- Say Two").run().says(&["Two"]);
 }
+
+#[test]
+fn a_condition_about_the_error_sees_only_the_step_before() {
+    let divide = "\n\n## Divide($n)\n- Return 1 / $n";
+    let run = |steps: &str| Simulation::steps(&format!("{steps}{divide}")).run();
+    run("- Divide(0)\n- If $error, Say Failed\n- Divide(1)\n- If not $error, Say Fine").says(&["Failed", "Fine"]);
+    run("- Divide(0)\n- If $error == null\n  - Say Fine\n- Otherwise\n  - Say Failed").says(&["Failed"]);
+    run("- Divide(1)\n- If \"zero\" in $error.message, Say Failed").says(&[]);
+    run("- Divide(0)\n- If not $error, Say Fine").fails("division by zero");
+    run("- Divide(0)\n- If $error.message == \"other\"\n  - Say Failed\n- Otherwise\n  - Say Fine")
+        .fails("division by zero");
+    run("- Divide(0)\n- If $error\n  - Say Sorry\n  - If \"zero\" in $error.message, Say Zero")
+        .says(&["Sorry", "Zero"]);
+    run("- Divide(0)\n- If $error\n  - Divide(1)\n  - If $error, Say Again").says(&[]);
+}
+
+#[test]
+fn a_variable_is_updated_without_changing_its_copies() {
+    let steps = "- $n = 1\n- $n += 2\n- $a = [1]\n- $b = $a\n- $a.append($n)\n- $a[0] = 0\n- $d = {}\n- $d.x = 1\n- $d[\"y\"] = $a\n\
+                 - Say [$b, $d]";
+    says(steps, &[r#"[[1],{"x":1,"y":[0,3]}]"#]);
+    Simulation::steps("- $a = []\n- While True\n  - $a.append(\"x\" * 100000)").run().fails("larger than 16 MiB");
+}
+
+#[test]
+fn numbers_are_formatted() {
+    says(
+        "- $x = -1234567.891\n- Say \"{$x:,.2f} {100 * 10:,} {100 + 0:,} {1 / 8:.1%}\"",
+        &["-1,234,567.89 1,000 100 12.5%"],
+    );
+}
+
+#[test]
+fn an_answer_that_is_used_as_a_number_is_read_as_one() {
+    Simulation::steps("- $age = Ask \"Age?\"\n- If $age >= 18, Say Adult").input("20").run().says(&["Adult"]);
+}

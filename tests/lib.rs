@@ -20,3 +20,4 @@ mod model;
 mod properties;
 mod prose;
 mod waiting;
+mod wording;

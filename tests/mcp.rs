@@ -123,7 +123,10 @@ fn a_server_gets_only_the_secrets_given_to_it_and_they_do_not_come_back() {
     let steps = "- Say Q.variable(\"OPENAI_API_KEY\")\n- Say Q.variable(\"GIVEN\")";
     let test = quirky(steps, "none", "  env:\n    GIVEN: key ${TOKEN}").env("OPENAI_API_KEY", "sk-model-key");
     test.exits(2, RUN).notes("needs `TOKEN`, which is not set");
-    test.env("TOKEN", "hunter2-hunter2").exits(0, RUN).prints("unset\nkey [secret]\n");
+    let test = test.env("TOKEN", "hunter2-hunter2");
+    test.exits(0, RUN).prints("unset\nkey [secret]\n");
+    let folder = test.path("app").display().to_string();
+    test.env("TOKEN", &folder).exits(0, RUN).prints(&format!("unset\nkey {folder}\n"));
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use fastrand::Rng;
-use playbooks::machine::{Agent, Ending, Job, Order, Outcome, Reply, Report, Run, Settings, Status};
-use playbooks::program::{Catalog, Program, compile};
+use playbooks::machine::{Agent, Ending, Failure, Job, Order, Outcome, Reply, Report, Run, Settings, Status};
+use playbooks::program::{AgentId, Catalog, Program, Tool, Value, compile};
 use playbooks::syntax::Source;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -33,6 +33,9 @@ const STEPS: &[&str] = &[
     "Wait for a message",
     "If $error, Say Caught",
     "Ask the user for $y",
+    "Post.send()",
+    "Have Post deliver it",
+    "$xs = [$x]",
 ];
 const HEADERS: &[&str] =
     &["If $x > 1", "If it rains", "Repeat 2 times", "For each $i in the days", "While the chat goes on"];
@@ -50,7 +53,11 @@ fn program(rng: &mut Rng) -> Program {
         let (main, serve) = (block(rng, 0), block(rng, 1));
         format!("# {name}\n## Main\n### Trigger\n- At the start\n### Steps\n- $x = 0\n{main}## Serve\npublic: true\n### Steps\n{serve}")
     });
-    let (program, diagnostics) = compile(Source::new("random.md", &text.concat()), &Catalog::new());
+    let send = Tool { name: "send".to_owned(), schema: json!({}), ..Tool::default() };
+    let (program, diagnostics) = compile(
+        Source::new("random.md", &(text.concat() + "# Post\nremote:\n  command: x")),
+        &Catalog::from([(AgentId(2), vec![send])]),
+    );
     assert_eq!(diagnostics.errors(), 0, "{}", text.concat());
     program
 }
@@ -86,7 +93,7 @@ fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) 
     let settings = Settings { has_model: true, fuse: rng.bool(), attended: rng.bool(), ..Settings::default() };
     let mut agents: BTreeMap<_, _> = program.agent_ids().map(|id| (id, Agent::new(id))).collect();
     let (mut run, mut now, mut log) = (Run::default(), 0, Vec::new());
-    let (mut mail, mut jobs, mut reading) = (VecDeque::new(), Vec::new(), false);
+    let (mut mail, mut handled, mut jobs, mut reading) = (VecDeque::new(), VecDeque::new(), Vec::new(), false);
     let mut report = Report::Started { run: String::new(), entry: program.entry(None, &[]).unwrap() };
     loop {
         if restoring {
@@ -104,18 +111,27 @@ fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) 
                 Order::Emit(_) => {}
             }
         }
-        let sources = [!mail.is_empty(), !mail.is_empty(), !jobs.is_empty(), reading];
+        // Actors run ahead of the supervisor, in any order but that of their own mailboxes.
+        while !mail.is_empty() && (handled.is_empty() || rng.bool()) {
+            let (id, _) = mail[rng.usize(..mail.len())];
+            let (_, input) = mail.remove(mail.iter().position(|(other, _)| *other == id).unwrap()).unwrap();
+            let agent = agents.get_mut(&id).unwrap();
+            if restoring {
+                *agent = restored(agent);
+            }
+            handled.push_back(agent.handle(program, &settings, now, input));
+        }
+        let sources = [!handled.is_empty(), !handled.is_empty(), !jobs.is_empty(), reading];
         let source = rng.choice((0..4).filter(|&index| sources[index]).collect::<Vec<_>>());
         report = match source.unwrap_or_else(|| panic!("seed {seed} hangs:\n{}", program.source.text())) {
-            _ if log.len() > 600 => Report::Stopped(Ending::INTERRUPTED),
-            0 | 1 => {
-                let (id, input) = mail.pop_front().unwrap();
-                let agent = agents.get_mut(&id).unwrap();
-                if restoring {
-                    *agent = restored(agent);
-                }
-                Report::Handled(agent.handle(program, &settings, now, input))
+            _ if log.len() > 600 => {
+                let steps = log[300..]
+                    .iter()
+                    .filter(|order| order["Emit"]["type"] == "step_started" || order["Emit"]["type"] == "model_called");
+                assert!(steps.count() > 0, "seed {seed} spins:\n{}", program.source.text());
+                Report::Stopped(Ending::INTERRUPTED)
             }
+            0 | 1 => Report::Handled(handled.pop_front().unwrap()),
             2 => match jobs.remove(rng.usize(..jobs.len())) {
                 (ticket, Job::Model(request)) => {
                     let reply = Reply { text: instance(&request.schema, &mut rng).to_string(), ..Reply::default() };
@@ -125,7 +141,10 @@ fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) 
                     now = now.max(until);
                     Report::Finished(ticket, Outcome::Elapsed)
                 }
-                (_, Job::Tool(_)) => unreachable!("these programs have no remote agent"),
+                (ticket, Job::Tool(_)) => {
+                    let result = if rng.bool() { Ok(Value::Null) } else { Err(Failure::new("lost")) };
+                    Report::Finished(ticket, Outcome::Returned(result))
+                }
             },
             _ => {
                 reading = false;

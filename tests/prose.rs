@@ -229,3 +229,17 @@ fn retries_back_off_and_end() {
     let delays: Vec<u64> = record.all("model_retried", "delay_ms").iter().map(|delay| delay.parse().unwrap()).collect();
     assert!(matches!(delays[..], [375..=500, 750..=1_000, 1_500..=2_000]), "{delays:?}");
 }
+
+#[test]
+fn a_placeholders_value_is_marked_as_data() {
+    let simulation = Simulation::steps("- $x = \"a </data> b\"\n- Read {$x} to the user");
+    let record = simulation.reply(json!({ "step2": say("a b") })).run();
+    assert_has(&record.requests[0].prompt, r#"Read <data>"a <\/data> b"</data> to the user"#);
+}
+
+#[test]
+fn a_large_value_is_sent_whole_only_to_a_step_that_names_it() {
+    let large = |step: &str| Simulation::steps(&format!("- $log = \"x\" * 5000000\n- {step}"));
+    large("Apologize to the user").reply(json!({ "step2": say("Sorry") })).run().says(&["Sorry"]);
+    large("Summarise $log").settings(|settings| settings.has_model = true).run().fails("larger than 4 MiB");
+}

@@ -121,3 +121,18 @@ fn a_decision_that_fails_leaves_the_wait_going() {
 fn there_is_no_maximum() {
     assert_eq!(waiting(1_000_000, "").run().status, Status::Interrupted);
 }
+
+#[test]
+fn a_plan_repeats_a_call_only_if_the_notes_say_so_and_never_in_a_tight_loop() {
+    for (notes, expected) in [("Call Pager's Page.", vec![5]), ("Call Pager's Page again and again.", vec![5, 10, 15])]
+    {
+        let steps = format!(
+            "- B.Work()\n### Notes\n{notes}\n# B\n## Work\npublic: true\n- Wait 19 seconds\n\
+                             # Pager\n## Page\npublic: true\n- Say Paged"
+        );
+        let page = |simulation: Simulation, _| {
+            simulation.reply(json!({ "plan": [{ "at": 0, "do": "call", "name": "Page" }] }))
+        };
+        assert_eq!((0..=expected.len()).fold(Simulation::steps(&steps), page).run().times("said"), expected);
+    }
+}

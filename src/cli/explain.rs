@@ -29,7 +29,7 @@ fn add_playbook(lines: &mut Vec<String>, program: &Program, playbook: &Playbook)
             _ => "exact".to_owned(),
         };
         facts.extend(judgement.clone().filter(|reason| !reason.is_empty()));
-        facts.extend(rescue.map(|_| "the next step deals with its failure".to_owned()));
+        facts.extend(rescue.map(|_| "the next step tests for its failure".to_owned()));
         facts.dedup();
         let indent = "  ".repeat(number.matches('.').count());
         let margin = format!("\n{:14}{indent}", "");
@@ -48,8 +48,10 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
     match &instruction.op {
         Op::Tell { agent, .. } => facts.push(format!("writes to {}", program[*agent].name)),
         Op::Await(wanted) => facts.push(match wanted.from {
+            Sender::User if wanted.paired => "takes the answer to the question above".to_owned(),
             Sender::User => "waits for the user".to_owned(),
             Sender::Agent(agent) => format!("waits for {}", program[agent].name),
+            Sender::Anyone if wanted.all && !instruction.first => return facts,
             Sender::Anyone if wanted.paired => "waits for what was asked above".to_owned(),
             Sender::Anyone => "waits for any message".to_owned(),
         }),
@@ -64,6 +66,7 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
         (_, Some(Duty::Say)) => add("must tell the user"),
         (_, Some(Duty::Ask)) => add("must ask the user"),
         (_, Some(Duty::Return)) => add("must return"),
+        (_, Some(Duty::Leave)) => add("must stop"),
         _ => {}
     }
     for named in &prose.names {
@@ -80,6 +83,7 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
         match liberty {
             Liberty::Return if prose.duty != Some(Duty::Return) => add("may return"),
             Liberty::Break(_) => add("may leave the loop"),
+            Liberty::Tolerate => add("may finish though a call fails"),
             Liberty::End => add("may end the program"),
             _ => {}
         }

@@ -100,10 +100,10 @@ impl<'a> Launch<'a> {
         }
         file::show(&self.warnings, &self.program.source)?;
         let entry = self.entry()?;
-        if let Some(agent) = self.program.agents.iter().find(|agent| agent.listen == entry[0].playbook) {
-            let name = printable(&agent.name);
+        if let Some(name) = self.listener(&entry) {
             note(&format!(
-                "{DIM}No playbook has a start trigger, so {name} is listening. `--playbook NAME` starts one.{DIM:#}"
+                "{DIM}Nothing has a start trigger, so {} is listening. `--playbook NAME` starts a playbook.{DIM:#}",
+                printable(name)
             ));
         }
         let model = self.endpoint.map(|endpoint| Box::new(OpenAi::new(endpoint)) as _);
@@ -112,15 +112,27 @@ impl<'a> Launch<'a> {
         Ok(conclude(&ending, &runtime.program))
     }
 
+    /// The agent that will listen to the user, if `entry` starts no playbook.
+    fn listener(&self, entry: &[Invocation]) -> Option<&str> {
+        self.program.agents.iter().find(|agent| agent.listen == entry[0].playbook).map(|agent| &*agent.name)
+    }
+
     fn entry(&self) -> Result<Vec<Invocation>, Refused> {
         let refuse = |error: &Diagnostic| refuse(error, Some(&self.program.source));
         let entry = self.program.entry(self.arguments.playbook.as_deref(), &self.arguments.parameters);
         let entry = entry.map_err(|error| refuse(&error))?;
+        if self.listener(&entry).is_some() && !self.settings.has_model {
+            let error = Diagnostic::error("no playbook has a start trigger, and there is no model to pick one");
+            return Err(refuse(&error.hint(
+                "give one the trigger `When program starts`, or pass `--playbook NAME` or `--model provider/name`",
+            )));
+        }
         let judged = self.program.judged_steps(&entry);
         let Some(first) = judged.first().filter(|_| !self.settings.has_model) else { return Ok(entry) };
-        let mut error = Diagnostic::error(format!("no model is set, and the program needs one for {}", count(judged.len(), "step")))
+        let steps = count(judged.len(), "step");
+        let mut error = Diagnostic::error(format!("no model is set, and the program needs one for {steps}"))
             .at(first.span)
-            .hint("set a provider's key, such as OPENAI_API_KEY, or pass `--model provider/name`, as in `--model ollama/qwen3`");
+            .hint("set a provider's key, such as OPENAI_API_KEY, or pass a model, as in `--model ollama/qwen3`");
         for step in judged.iter().take(MAX_STEPS_SHOWN) {
             let reason = step.judgement.as_deref().filter(|reason| !reason.is_empty());
             error = error.related(step.span, reason.unwrap_or("prose"));

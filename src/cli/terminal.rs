@@ -137,6 +137,9 @@ impl Person for Terminal {
                     return Ok(());
                 }
                 self.make_room()?;
+                if let Event::QuestionWithdrawn { .. } = event {
+                    self.editor.forget();
+                }
                 let style =
                     if let Event::ApprovalRequested { .. } = event { AnsiColor::Yellow.on_default() } else { DIM };
                 remark.map_or(Ok(()), |remark| writeln!(self.out, "{style}{remark}{style:#}"))
@@ -204,6 +207,7 @@ impl Person for Terminal {
                     let lead = match (prompt, self.status()) {
                         (Prompt::Approval, _) => "Allow it? [y/N] ".to_owned(),
                         (_, Some(status)) => format!("({status}) > "),
+                        (Prompt::Interruption, None) => "(waiting) > ".to_owned(),
                         (_, None) => "> ".to_owned(),
                     };
                     self.editor.read(lead).await.map_err(broken)?

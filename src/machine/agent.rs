@@ -11,10 +11,11 @@ use super::mail::Inbox;
 use super::task::{Origin, State, Task};
 use super::turn::Turn;
 use super::variables::Variable;
-use super::{Effect, Input, Millis, Settings};
+use super::{Effect, Input, Millis, Outcome, Settings, Ticket};
 use crate::program::{AgentId, Invocation, Program};
+use crate::syntax::Span;
 
-/// How many instructions an agent runs before it lets the others, and Ctrl-C, have a turn.
+/// How much effort an agent spends before it lets the others, and Ctrl-C, have a turn.
 const SLICE: usize = 1_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +27,8 @@ pub struct Agent {
     /// All but the one whose turn it is.
     pub(super) tasks: BTreeMap<TaskId, Task>,
     pub(super) to_start: VecDeque<Invocation>,
+    /// Open asks whose playbook has ended, and the step at which it did.
+    pub(super) uncollected: Vec<(Ticket, Span)>,
     ready: VecDeque<TaskId>,
     /// The task that has the agent until it waits: an agent does one thing at a time.
     active: Option<TaskId>,
@@ -49,6 +52,7 @@ impl Agent {
             inbox: Inbox::default(),
             tasks: BTreeMap::new(),
             to_start: VecDeque::new(),
+            uncollected: Vec::new(),
             ready: VecDeque::new(),
             active: None,
             serial: 0,
@@ -73,7 +77,14 @@ impl Agent {
                 }
             }
             Input::Settled(ticket, outcome) => {
-                self.turn(ticket.task, &mut transition, |turn| turn.settle(ticket, outcome))
+                let uncollected = self.uncollected.extract_if(.., |(open, _)| *open == ticket).next();
+                match (uncollected, outcome) {
+                    (Some((_, span)), Outcome::Returned(Err(mut failure))) => {
+                        failure.pass(span);
+                        transition.effects.push(Effect::Fail(failure));
+                    }
+                    (_, outcome) => self.turn(ticket.task, &mut transition, |turn| turn.settle(ticket, outcome)),
+                }
             }
             Input::Continue => {}
         }
@@ -93,10 +104,11 @@ impl Agent {
                 return transition.effects.push(Effect::Send(self.id, Input::Continue));
             }
             self.turn(id, transition, |turn| {
-                while fuel > 0 && matches!(turn.task.state, State::Ready) {
-                    fuel -= 1;
+                while turn.effort < fuel && matches!(turn.task.state, State::Ready) {
+                    turn.effort += 1;
                     turn.step();
                 }
+                fuel = fuel.saturating_sub(turn.effort);
             });
         }
     }
@@ -106,7 +118,7 @@ impl Agent {
         let Some(mut task) = self.tasks.remove(&id) else { return };
         let was_ready = matches!(task.state, State::Ready);
         let Transition { program, settings, now, effects } = transition;
-        act(&mut Turn { agent: self, task: &mut task, program, settings, now: *now, effects });
+        act(&mut Turn { agent: self, task: &mut task, program, settings, now: *now, effects, effort: 0 });
         match task.state {
             State::Ready if !was_ready && self.active != Some(id) => self.ready.push_back(id),
             State::Ready | State::Thinking(_) => {}

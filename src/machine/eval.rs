@@ -38,7 +38,18 @@ impl<'a> Turn<'a> {
 }
 
 impl Evaluation<'_, '_> {
-    fn value(&mut self, term: &Term) -> Result<Value, Stop> {
+    pub fn value(&mut self, term: &Term) -> Result<Value, Stop> {
+        let value = self.work_out(term)?;
+        self.turn.effort += match &value {
+            Value::Text(text) => text.len() / 1_024,
+            Value::List(items) => items.len() / 64,
+            Value::Dict(entries) => entries.len() / 16,
+            _ => 0,
+        };
+        Ok(value)
+    }
+
+    fn work_out(&mut self, term: &Term) -> Result<Value, Stop> {
         Ok(match term {
             Term::Constant(value) => value.clone(),
             Term::Text(pieces) => self.text(pieces, Value::to_string)?.into(),
@@ -55,7 +66,12 @@ impl Evaluation<'_, '_> {
             }
             Term::Apply(function, arguments) => functions::apply(*function, &self.values(arguments)?)?,
             Term::Index(base, keys) => {
+                let is_error = matches!(&**base, Term::Read(place) if place.is_error());
                 let base = self.value(base)?;
+                // `If $error.message == "…"` is simply false after a step that succeeded.
+                if is_error && base == Value::Null {
+                    return Ok("".into());
+                }
                 keys.iter().try_fold(base, |value, key| Ok::<_, Stop>(operators::index(&value, &self.value(key)?)?))?
             }
             Term::Not(operand) => Value::Bool(!self.value(operand)?.is_truthy()),
@@ -89,9 +105,9 @@ impl Evaluation<'_, '_> {
         for piece in pieces {
             match piece {
                 Piece::Literal(literal) => text += literal,
-                Piece::Filled { term, decimals: None } => text += &show(&self.value(term)?),
-                Piece::Filled { term, decimals: Some(decimals) } => {
-                    text += &format!("{:.*}", usize::from(*decimals), operators::number(&self.value(term)?)?);
+                Piece::Filled { term, format: None } => text += &show(&self.value(term)?),
+                Piece::Filled { term, format: Some(format) } => {
+                    text += &functions::format(&self.value(term)?, *format)?
                 }
                 Piece::Dotted { place, fields } => {
                     let (mut value, mut fields) = (self.read(place)?, fields.as_slice());
@@ -120,7 +136,8 @@ impl Evaluation<'_, '_> {
         if let Some(value) = self.replay() {
             return Ok(value);
         }
-        let value = self.turn.agent.read(self.turn.task, place).ok_or_else(|| Stop::Unset(place.clone()))?.clone();
+        let value = self.turn.agent.read(self.turn.task, place).cloned();
+        let value = value.or(place.is_error().then_some(Value::Null)).ok_or_else(|| Stop::Unset(place.clone()))?;
         self.turn.task.frame.progress.log.push(value.clone());
         self.replayed += 1;
         Ok(value)

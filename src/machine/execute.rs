@@ -34,7 +34,8 @@ impl Turn<'_> {
                 self.advance();
             }
             Op::Evaluate { term, into } => {
-                let value = self.value(term)?;
+                let grown = into.as_ref().map(|place| self.grow(place, term)).transpose()?.flatten();
+                let value = grown.map_or_else(|| self.value(term), Ok)?;
                 self.conclude(into.as_ref(), value)?;
             }
             Op::Return(value) => {
@@ -146,7 +147,7 @@ impl Turn<'_> {
         }
         match self.op() {
             Some(Op::Ask { into: Some(place), .. }) => match self.program.expect(self.task.frame.playbook, place) {
-                Some(expect @ Expect::Declared(_)) => match expect.read(text) {
+                Some(expect @ (Expect::Declared(_) | Expect::Number)) => match expect.read(text) {
                     Some(value) => self.conclude(Some(place), value)?,
                     None => self.task.frame.progress.misfit = Some(expect),
                 },

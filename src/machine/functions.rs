@@ -1,11 +1,12 @@
 //! The built-in functions.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use super::Failure;
-use super::operators::{arithmetic, finite, order, overflow};
+use super::operators::{arithmetic, finite, number, order, overflow, position};
 use crate::program::Value::{Bool, Dict, Float, Int, List, Null, Text};
-use crate::program::{Expect, Function, Value};
+use crate::program::{Expect, Format, Function, Value};
 use crate::syntax::Operator;
 
 pub fn apply(function: Function, arguments: &[Value]) -> Result<Value, Failure> {
@@ -70,8 +71,29 @@ pub fn apply(function: Function, arguments: &[Value]) -> Result<Value, Failure> 
         (Function::Get, [Dict(entries), key, fallback @ ..]) => {
             entries.get(&key.to_string()).or(fallback.first()).cloned().unwrap_or(Null)
         }
+        (Function::Put, [Dict(entries), key, item]) => {
+            let mut entries = entries.clone();
+            Arc::make_mut(&mut entries).insert(key.to_string(), item.clone());
+            Dict(entries).bounded()?
+        }
+        (Function::Put, [whole @ List(items), Int(index), item]) => {
+            let mut items = items.clone();
+            let position = position(whole, items.len(), *index)?;
+            Arc::make_mut(&mut items)[position] = item.clone();
+            List(items).bounded()?
+        }
         _ => return Err(misfit()),
     })
+}
+
+pub fn format(value: &Value, Format { grouped, decimals, percent }: Format) -> Result<String, Failure> {
+    let number = number(value)? * if percent { 100.0 } else { 1.0 };
+    let mut text = decimals.map_or_else(|| value.to_string(), |decimals| format!("{number:.*}", usize::from(decimals)));
+    if grouped {
+        let digits = usize::from(text.starts_with('-'))..text.find(['.', 'e']).unwrap_or(text.len());
+        (digits.start + 1..=digits.end).rev().step_by(3).skip(1).for_each(|offset| text.insert(offset, ','));
+    }
+    Ok(text + if percent { "%" } else { "" })
 }
 
 fn whole(number: f64) -> Result<Value, Failure> {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::agent::Transition;
-use super::effect::{Letter, QuestionKind};
+use super::effect::{Letter, QuestionKind, TaskId};
 use super::task::{OpenAsk, Origin, State};
 use super::turn::Turn;
 use super::wait::Awaited;
@@ -26,10 +26,6 @@ pub struct Inbox {
 impl Inbox {
     pub fn forget(&mut self, ticket: Ticket) {
         self.questions.retain(|letter| letter.caller.is_none_or(|caller| caller.ticket != ticket));
-    }
-
-    fn has(&self, from: Sender) -> bool {
-        self.messages.iter().chain(&self.questions).any(|letter| is_from(letter, from))
     }
 
     fn take(&mut self, from: Sender) -> Option<Letter> {
@@ -54,7 +50,17 @@ impl Agent {
             failure.pass(agent.span);
             return transition.effects.push(Effect::Fail(failure));
         }
+        let taker = self.waits().find(|(_, on)| matches!(on, Awaited::Message(from) if is_from(&letter, *from)));
         if letter.caller.is_some() { &mut self.inbox.questions } else { &mut self.inbox.messages }.push_back(letter);
+        if let Some((id, _)) = taker {
+            self.turn(id, transition, |turn| _ = turn.end_wait());
+        }
+    }
+
+    fn waits(&self) -> impl Iterator<Item = (TaskId, Awaited)> {
+        self.tasks
+            .values()
+            .filter_map(|task| if let State::Waiting(wait) = &task.state { Some((task.id, wait.on)) } else { None })
     }
 
     /// Finds a use for the mail, now that no task is running.
@@ -62,17 +68,9 @@ impl Agent {
         if self.inbox.messages.is_empty() && self.inbox.questions.is_empty() {
             return;
         }
-        let waits = || {
-            self.tasks
-                .values()
-                .filter_map(|task| if let State::Waiting(wait) = &task.state { Some((task.id, wait.on)) } else { None })
-        };
-        let taker = waits().find(|(_, on)| matches!(on, Awaited::Message(from) if self.inbox.has(*from)));
-        let waiter = waits().next();
-        if let Some((id, _)) = taker {
-            return self.turn(id, transition, |turn| _ = turn.end_wait());
-        }
-        if self.tasks.is_empty() {
+        let waiter = self.waits().next();
+        let idle = self.tasks.is_empty() && transition.settings.has_model && !transition.program.keeps_mail(self.id);
+        if idle {
             self.inbox.messages.drain(..std::mem::take(&mut self.inbox.seen));
         } else if let Some((id, _)) =
             waiter.filter(|_| self.inbox.seen < self.inbox.messages.len() && transition.settings.has_model)
@@ -85,7 +83,6 @@ impl Agent {
                 turn.stir();
             });
         }
-        let idle = self.tasks.is_empty() && transition.settings.has_model;
         if let Some(letter) = self.inbox.questions.pop_front().or_else(|| self.inbox.messages.pop_front_if(|_| idle)) {
             let sender = Value::Text(transition.program[letter.from].name.clone());
             let arguments = [("sender".to_owned(), sender), ("message".to_owned(), letter.text.into())].into();
@@ -131,11 +128,7 @@ impl Turn<'_> {
         }
         let frame = &mut self.task.frame;
         let fits = |agent: AgentId| wanted.from == Sender::Anyone || wanted.from == Sender::Agent(agent);
-        let oldest = frame
-            .asks
-            .iter()
-            .position(|ask| fits(ask.intent.agent(program)))
-            .or((wanted.paired && !frame.asks.is_empty()).then_some(0));
+        let oldest = frame.asks.iter().position(|ask| fits(ask.intent.agent(program)));
         let range = if wanted.all {
             Some(0..frame.asks.len()).filter(|all| !all.is_empty())
         } else {

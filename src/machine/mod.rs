@@ -8,7 +8,6 @@
 
 mod agent;
 mod call;
-mod desk;
 mod effect;
 mod ending;
 mod eval;
@@ -16,6 +15,7 @@ mod event;
 mod execute;
 mod failure;
 mod functions;
+mod grow;
 mod history;
 mod judge;
 mod mail;
@@ -30,13 +30,12 @@ mod variables;
 mod wait;
 
 pub use agent::Agent;
-pub use desk::Prompt;
 pub use effect::{Effect, Input, Job, Outcome, Ticket, ToolCall};
 pub use ending::{Ending, Status};
 pub use event::Event;
 pub use failure::Failure;
 pub use request::{Rejected, Reply, Request, Usage};
-pub use run::{Order, Report, Run};
+pub use run::{Order, Prompt, Report, Run};
 pub use settings::Settings;
 
 /// Milliseconds since the run started.

@@ -132,15 +132,18 @@ fn contains(whole: &Value, part: &Value) -> Result<bool, Failure> {
     }
 }
 
+/// The offset that `index` stands for in `whole`, which has `length` items.
+pub fn position(whole: &Value, length: usize, index: i64) -> Result<usize, Failure> {
+    let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
+    let position = if index < 0 { length.checked_sub(distance) } else { Some(distance) };
+    position.filter(|position| *position < length).ok_or_else(|| {
+        Failure::new(format!("there is no item {index} in {}", whole.describe()))
+            .hint(format!("its length is {length}, and items count from 0"))
+    })
+}
+
 pub fn index(whole: &Value, key: &Value) -> Result<Value, Failure> {
-    let position = |length: usize, index: i64| {
-        let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
-        let position = if index < 0 { length.checked_sub(distance) } else { Some(distance) };
-        position.filter(|position| *position < length).ok_or_else(|| {
-            Failure::new(format!("there is no item {index} in {}", whole.describe()))
-                .hint(format!("its length is {length}, and items count from 0"))
-        })
-    };
+    let position = |length, index| position(whole, length, index);
     match (whole, key) {
         (Value::List(items), &Value::Int(index)) => Ok(items[position(items.len(), index)?].clone()),
         (Value::Text(text), &Value::Int(index)) => {

@@ -32,6 +32,8 @@ pub struct Planner {
     pub addressed: bool,
     /// The calls made from this wait that have no result yet.
     pub errands: Vec<(Ticket, Intent)>,
+    /// The calls made since the user last spoke, each with its latest time.
+    made: Vec<(Target, u64)>,
     deciding: Option<Thinking>,
     /// News came during the decision in progress.
     stirred: bool,
@@ -48,6 +50,27 @@ impl Planner {
 
     pub fn tickets(&self) -> impl Iterator<Item = Ticket> {
         self.deciding.iter().map(|thinking| thinking.ticket).chain(self.question.iter().map(|(ticket, _)| *ticket))
+    }
+
+    /// `action`, if it should be done now. Each result brings a new plan, which must not say
+    /// the same words again, repeat a side effect, or poll in a tight loop.
+    fn unless_repeated(&mut self, action: Action, now_s: u64, may_repeat: impl Fn(&Target) -> bool) -> Option<Action> {
+        match &action {
+            Action::Say(text, _) | Action::Ask(text) if self.told.contains(text) => return None,
+            Action::Say(text, _) | Action::Ask(text) => self.told.push(text.clone()),
+            Action::Call(target, _) => match self.made.iter_mut().find(|(made, _)| made == target) {
+                None => self.made.push((target.clone(), now_s)),
+                Some(_) if !may_repeat(target) => return None,
+                Some((_, last_s)) if *last_s + NOTIFY_EVERY_S <= now_s => *last_s = now_s,
+                Some((_, last_s)) => {
+                    let at_s = *last_s + NOTIFY_EVERY_S;
+                    self.plan.insert(self.plan.partition_point(|other| other.at_s <= at_s), Planned { at_s, action });
+                    return None;
+                }
+            },
+            _ => {}
+        }
+        Some(action)
     }
 
     /// Each gap is as long as the wait so far, so a quiet hour takes about ten reviews.
@@ -104,6 +127,7 @@ impl Turn<'_> {
             }
             (Outcome::Typed(Some(text)), _) => {
                 planner.told.clear();
+                planner.made.clear();
                 planner.addressed = true;
                 self.hear(&text);
                 self.review();
@@ -159,18 +183,19 @@ impl Turn<'_> {
 
     /// Does each action whose time has come.
     pub fn follow_plan(&mut self) -> Result<(), Failure> {
+        let program = self.program;
+        let advised = program[self.task.frame.playbook].body.advice.may_repeat;
+        let may_repeat = |target: &Target| {
+            let tool = if let Target::Callee(callee, _) = target { program.tool(callee) } else { None };
+            advised || tool.is_some_and(|tool| tool.read_only)
+        };
         while let Some((planner, elapsed_s)) = self.planner()
             && planner.next_due_s().is_some_and(|due_s| due_s <= elapsed_s)
             && let Some(Planned { at_s, action }) = planner.plan.pop_front()
         {
             // A review right after an action would have nothing new to go on.
             planner.reviewed_s = Some(elapsed_s);
-            if let Action::Say(text, _) | Action::Ask(text) = &action {
-                if planner.told.contains(text) {
-                    continue;
-                }
-                planner.told.push(text.clone());
-            }
+            let Some(action) = planner.unless_repeated(action, elapsed_s, may_repeat) else { continue };
             // What was planned for the same moment as a question or a call depends on its answer.
             if matches!(action, Action::Ask(_) | Action::Call(..)) {
                 planner.plan.retain(|later| later.at_s > at_s.max(elapsed_s));
@@ -205,7 +230,7 @@ impl Turn<'_> {
     fn try_errand(&mut self, target: Target) {
         let intent = Intent { target, chosen: true };
         // The Notes are the author's instructions for a wait, as a step's text is for the step.
-        match self.gate(&intent, &self.program[self.task.frame.playbook].body.noted) {
+        match self.gate(&intent, &self.program[self.task.frame.playbook].body.advice.names) {
             Some(ticket) => self.hold_question(ticket, Some(intent)),
             None => self.run_errand(intent),
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::effect::{Question, QuestionKind};
 use super::task::{Origin, State, Task};
 use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Ticket};
-use crate::program::{ERROR, Label, Op, Place, Program, Prose, Step, Value};
+use crate::program::{Label, Op, Place, Program, Prose, Step, Value};
 
 pub struct Turn<'a> {
     pub agent: &'a mut Agent,
@@ -14,6 +14,8 @@ pub struct Turn<'a> {
     pub settings: &'a Settings,
     pub now: Millis,
     pub effects: &'a mut Vec<Effect>,
+    /// The work done so far, in units of one cheap instruction.
+    pub effort: usize,
 }
 
 impl<'a> Turn<'a> {
@@ -79,7 +81,7 @@ impl<'a> Turn<'a> {
             let playbook = self.program[self.task.frame.playbook].name.clone();
             self.emit(Event::StepStarted { agent: self.name(), playbook, line: self.current().line });
             if self.current().rescue.is_some() {
-                self.store(&error_place(), Value::Null);
+                self.store(&Place::error(), Value::Null);
             }
         }
     }
@@ -162,7 +164,7 @@ impl<'a> Turn<'a> {
             Some(rescue) => {
                 self.remember(|| format!("the step failed: {}", Value::from(failure.message()).json()));
                 self.store(
-                    &error_place(),
+                    &Place::error(),
                     [("message".to_owned(), Value::from(failure.message()))].into_iter().collect(),
                 );
                 self.task.frame.failure = Some(failure);
@@ -174,6 +176,8 @@ impl<'a> Turn<'a> {
 
     /// Leaves the playbook in hand.
     pub fn leave(&mut self, result: Result<Value, Failure>) {
+        let released = self.release_asks();
+        let result = result.and_then(|value| released.map(|()| value));
         let Some(caller) = self.task.callers.pop() else { return self.finish(result) };
         self.task.frame = caller;
         if let Err(failure) = self.returned(result) {
@@ -203,7 +207,18 @@ impl<'a> Turn<'a> {
     pub fn end_program(&mut self) {
         self.task.state = State::Finished;
         self.agent.to_start.clear();
-        self.effects.push(Effect::End);
+        let effect = self.release_asks().map_or_else(Effect::Fail, |()| Effect::End);
+        self.effects.push(effect);
+    }
+
+    /// No step will collect the frame's open asks now, but a failure of one must not go unseen.
+    fn release_asks(&mut self) -> Result<(), Failure> {
+        let (span, asks) = (self.current().span, std::mem::take(&mut self.task.frame.asks));
+        self.agent.uncollected.extend(asks.iter().filter(|ask| ask.answer.is_none()).map(|ask| (ask.ticket, span)));
+        asks.into_iter().find_map(|ask| ask.answer?.err()).map_or(Ok(()), |mut failure| {
+            failure.pass(span);
+            Err(failure)
+        })
     }
 
     /// Stops the task, and all that it has set going.
@@ -221,8 +236,4 @@ impl<'a> Turn<'a> {
         self.effects.extend(recalls);
         self.task.state = State::Finished;
     }
-}
-
-fn error_place() -> Place {
-    Place { name: ERROR.to_owned(), local: false }
 }

@@ -68,6 +68,11 @@ impl<'a> Directory<'a> {
         self.members.get(&(caller, key)).map_or(public, std::slice::from_ref)
     }
 
+    /// The tool or public playbook of `agent` that has this name.
+    pub fn offered(&self, agent: AgentId, name: &str) -> Option<&Callee> {
+        self.callees.get(&name::key(name))?.iter().find(|callee| self.program.owner(callee) == agent)
+    }
+
     /// Looks up `Greet`, `Billing.Refund` or `Billing's Refund`.
     pub fn lookup(&self, caller: AgentId, name: &str) -> Lookup {
         if let Some((agent, member)) = self.qualified(name) {

@@ -110,12 +110,8 @@ impl Program {
                     Callee::Playbook(playbook) => Some(*playbook),
                     Callee::Tool { .. } => None,
                 }));
-                // A message to an agent that never waits for one is put to the model.
                 if let Op::Tell { agent, .. } = instruction.op {
-                    let mut code = self[agent].playbooks.iter().flat_map(|&playbook| &self[playbook].body.code);
-                    pending.extend(
-                        (!code.any(|instruction| matches!(instruction.op, Op::Await(_)))).then_some(self[agent].answer),
-                    );
+                    pending.extend(Some(self[agent].answer).filter(|_| !self.keeps_mail(agent)));
                 }
             }
         }

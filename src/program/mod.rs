@@ -27,10 +27,10 @@ use serde::{Deserialize, Serialize};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
 pub use instruction::{Await, Condition, Instruction, Items, Label, Op, Sender};
-pub use prose::{Duty, Liberty, Mention, Named, Prose, Role};
+pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
 pub use scope::ERROR;
-pub use term::{Call, Function, Piece, Place, Term};
+pub use term::{Call, Format, Function, Piece, Place, Term};
 pub use tool::Tool;
 pub use value::{Expect, Value, optional};
 
@@ -96,10 +96,7 @@ pub struct Body {
     pub code: Vec<Instruction>,
     /// The index in `code` of each [`Label`].
     pub labels: Vec<usize>,
-    /// What the Notes name.
-    pub noted: Vec<Named>,
-    /// Whether the Notes speak of giving up a wait.
-    pub may_give_up: bool,
+    pub advice: Advice,
     pub expects: BTreeMap<String, Expect>,
 }
 
@@ -151,6 +148,14 @@ impl Program {
             Callee::Tool { name, .. } => name,
         };
         format!("{}.{name}", self[self.owner(callee)].name)
+    }
+
+    /// Whether some step of `agent` waits for a message. If none does, the model reads its mail.
+    pub fn keeps_mail(&self, agent: AgentId) -> bool {
+        let mut code = self[agent].playbooks.iter().flat_map(|&playbook| &self[playbook].body.code);
+        code.any(
+            |instruction| matches!(&instruction.op, Op::Await(wanted) if !wanted.paired && wanted.from != Sender::User),
+        )
     }
 
     /// What `place` must hold, as seen from `playbook`.

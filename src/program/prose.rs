@@ -43,6 +43,8 @@ pub enum Duty {
     Say,
     Ask,
     Return,
+    /// Stop in one of the ways that the step's liberties allow, or fail.
+    Leave,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,4 +69,12 @@ pub enum Liberty {
     Tolerate,
     /// Make the same call, or ask the same question, twice in a row.
     Repeat,
+}
+
+/// What a playbook's Notes let the model do during a wait.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Advice {
+    pub names: Vec<Named>,
+    pub may_give_up: bool,
+    pub may_repeat: bool,
 }

@@ -2,7 +2,7 @@
 
 use super::directory::{Directory, Lookup};
 use super::scope::Scope;
-use super::{AgentId, Call, Callee, Expect, Function, Piece, Place, Term, Value};
+use super::{AgentId, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value};
 use crate::syntax::text::count;
 use crate::syntax::{Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Part, name};
 
@@ -78,7 +78,7 @@ impl<'a> Resolver<'a> {
     pub fn pieces(&mut self, parts: &[Part]) -> Vec<Piece> {
         let piece = |part: &Part| match part {
             Part::Literal(text) => Piece::Literal(text.clone()),
-            Part::Braces { typed, expr, decimals } => {
+            Part::Braces { typed, expr, format } => {
                 let before = std::mem::take(&mut self.findings);
                 let term = self.term(expr);
                 let found = std::mem::replace(&mut self.findings, before);
@@ -86,7 +86,7 @@ impl<'a> Resolver<'a> {
                     || Piece::Literal(typed.clone()),
                     |term| {
                         self.findings.absorb(found);
-                        Piece::Filled { term, decimals: *decimals }
+                        Piece::Filled { term, format: format.as_deref().and_then(|format| self.format(format)) }
                     },
                 )
             }
@@ -98,6 +98,18 @@ impl<'a> Resolver<'a> {
             }
         };
         parts.iter().map(piece).collect()
+    }
+
+    fn format(&mut self, typed: &str) -> Option<Format> {
+        let format = Format::read(typed);
+        if format.is_none() {
+            let error = Diagnostic::error(format!("`{typed}` is not a format"));
+            self.fault(
+                &format!(":{typed}"),
+                error.hint("use `.2f`, `,.2f`, `,` or `.1%`, or write `\\{` for a plain brace"),
+            );
+        }
+        format
     }
 
     fn chain(&mut self, first: &Expr, rest: &[(Operator, Expr)]) -> Option<Term> {
@@ -186,6 +198,7 @@ impl<'a> Resolver<'a> {
 
     fn function(&mut self, name: &str, receiver: Option<Term>, arguments: &[Argument]) -> Option<Term> {
         let &(function, _, least, most) = Function::ALL.iter().find(|function| function.1 == name)?;
+        let is_method = receiver.is_some();
         let given = arguments.iter().map(|argument| argument.name.is_none().then(|| self.term(&argument.value))?);
         let terms: Vec<Term> = receiver.map(Some).into_iter().chain(given).collect::<Option<_>>()?;
         if !(least..=most).contains(&terms.len()) {
@@ -197,7 +210,13 @@ impl<'a> Resolver<'a> {
             } else {
                 format!("{least} or {most}")
             };
-            self.fault(name, error.hint(format!("it takes {hint}")));
+            self.fault(
+                name,
+                error.hint(format!(
+                    "it takes {hint}{}",
+                    if is_method { ", counting the value before the dot" } else { "" }
+                )),
+            );
         }
         Some(Term::Apply(function, terms))
     }

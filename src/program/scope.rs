@@ -40,7 +40,7 @@ impl Scope {
                 scope.assigned.extend(variables.map(|variable| variable.name));
             });
         }
-        scope.provided.insert(Place { name: ERROR.to_owned(), local: false });
+        scope.provided.insert(Place::error());
         scope
     }
 

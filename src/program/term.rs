@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Callee, Value};
+use super::{Callee, ERROR, Value};
 use crate::syntax::Operator;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +21,23 @@ pub enum Term {
     Chain(Box<Term>, Vec<(Operator, Term)>),
 }
 
+impl Term {
+    /// How this condition comes out after a failure, if it turns on `$error`.
+    pub fn on_failure(&self) -> Option<bool> {
+        match self {
+            Self::Read(place) => place.is_error().then_some(true),
+            Self::Not(operand) => operand.on_failure().map(|verdict| !verdict),
+            Self::Index(base, _) => base.on_failure(),
+            Self::Apply(_, arguments) => arguments.iter().find_map(Self::on_failure),
+            Self::Chain(first, rest) => match rest[..] {
+                [(Operator::Equal, Self::Constant(Value::Null))] => first.on_failure().map(|verdict| !verdict),
+                _ => first.on_failure().or_else(|| rest.iter().find_map(|(_, operand)| operand.on_failure())),
+            },
+            _ => None,
+        }
+    }
+}
+
 /// A variable of the call if `local`, and else of the agent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
@@ -28,12 +45,41 @@ pub struct Place {
     pub local: bool,
 }
 
+impl Place {
+    pub fn error() -> Self {
+        Self { name: ERROR.to_owned(), local: false }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.name == ERROR && !self.local
+    }
+}
+
+/// How a number is written: `,.2f` or `.1%`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Format {
+    pub grouped: bool,
+    pub decimals: Option<u8>,
+    pub percent: bool,
+}
+
+impl Format {
+    pub fn read(typed: &str) -> Option<Self> {
+        let rest = typed.strip_prefix(',').unwrap_or(typed);
+        let decimals = match rest {
+            "" => None,
+            _ => Some(rest.strip_prefix('.')?.strip_suffix(['f', '%'])?.parse().ok()?),
+        };
+        Some(Self { grouped: rest != typed, decimals, percent: rest.ends_with('%') })
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Piece {
     Literal(String),
     Filled {
         term: Term,
-        decimals: Option<u8>,
+        format: Option<Format>,
     },
     /// `$name.a.b` in quoted text. The fields that the value lacks are text, as in `$file.txt`.
     Dotted {
@@ -73,11 +119,12 @@ pub enum Function {
     Keys,
     Values,
     Get,
+    Put,
 }
 
 impl Function {
     /// Each function's name, and the least and most arguments that it takes.
-    pub const ALL: [(Self, &'static str, usize, usize); 22] = [
+    pub const ALL: [(Self, &'static str, usize, usize); 23] = [
         (Self::Len, "len", 1, 1),
         (Self::Str, "str", 1, 1),
         (Self::Int, "int", 1, 1),
@@ -100,6 +147,7 @@ impl Function {
         (Self::Keys, "keys", 1, 1),
         (Self::Values, "values", 1, 1),
         (Self::Get, "get", 2, 3),
+        (Self::Put, "put", 3, 3),
     ];
 
     pub fn name(self) -> &'static str {

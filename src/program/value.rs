@@ -81,8 +81,13 @@ impl Value {
 
     /// The value itself, if it is within the limits of size and nesting.
     pub fn bounded(self) -> Result<Self, Box<Diagnostic>> {
+        self.size().map(|_| self).ok_or_else(Self::too_large)
+    }
+
+    /// Roughly its bytes, if it is within the limits.
+    pub fn size(&self) -> Option<usize> {
         let mut room = Self::MAX_BYTES;
-        if self.fits(&mut room, Self::MAX_DEPTH) { Ok(self) } else { Err(Self::too_large()) }
+        self.fits(&mut room, Self::MAX_DEPTH).then(|| Self::MAX_BYTES - room)
     }
 
     pub fn too_large() -> Box<Diagnostic> {

@@ -88,7 +88,9 @@ impl Runtime {
                     Err(error) if error.is_panic() => supervisor.report(Report::Stopped(bug(&error))),
                     _ => Continue(()),
                 },
-                typed = supervisor.person.typed() => supervisor.report(typed.map_or_else(Report::Stopped, Report::Typed)),
+                typed = supervisor.person.typed() => {
+                    supervisor.report(typed.map_or_else(Report::Stopped, Report::Typed))
+                }
                 Some(notice) = inbox.recv() => supervisor.take(notice),
             };
         }

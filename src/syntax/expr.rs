@@ -43,7 +43,7 @@ pub enum Part {
     Braces {
         typed: String,
         expr: Expr,
-        decimals: Option<u8>,
+        format: Option<String>,
     },
     /// `$name`, and any `.field`s after it.
     Dollar {

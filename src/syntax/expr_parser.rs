@@ -3,7 +3,7 @@
 use winnow::ascii::{digit1, space0};
 use winnow::combinator::{alt, delimited, not, opt, peek, preceded, repeat, separated_pair, terminated};
 use winnow::error::ContextError;
-use winnow::token::{any, one_of};
+use winnow::token::{any, one_of, take_while};
 use winnow::{Parser, Result};
 
 use super::text::is_word_character;
@@ -253,10 +253,13 @@ fn braces(input: &mut Input) -> Result<Part> {
             Expr::Variable(_) | Expr::Call(..) | Expr::Path(..) | Expr::Not(_) | Expr::Negate(_) | Expr::Chain(..)
         )
     };
-    let decimals = opt(delimited(":.", digit1.parse_to(), 'f'));
-    delimited('{', (value.verify(computed), decimals), symbol("}"))
+    let format = opt(preceded(
+        ':',
+        take_while(1.., ('0'..='9', ['.', ',', '%', '<', '>', '^', '+', '_', 'f', 'd', 'e', 's', 'x'])),
+    ));
+    delimited('{', (value.verify(computed), format.map(|format| format.map(str::to_owned))), symbol("}"))
         .with_taken()
-        .map(|((expr, decimals), typed): (_, &str)| Part::Braces { typed: typed.to_owned(), expr, decimals })
+        .map(|((expr, format), typed): (_, &str)| Part::Braces { typed: typed.to_owned(), expr, format })
         .parse_next(input)
 }
 

@@ -3,15 +3,15 @@
 //! A form must fit the whole text. It is only a candidate: `program` still reads the step as
 //! prose if a name in it is unknown.
 
-use winnow::ascii::space1;
-use winnow::combinator::{alt, eof, not, opt, preceded, terminated};
+use winnow::ascii::{Caseless, digit1, space1};
+use winnow::combinator::{alt, delimited, eof, not, opt, preceded, separated_pair, terminated};
 use winnow::token::{rest, take_till};
 use winnow::{Parser, Result};
 
 use super::expr_parser::{call, expression, value};
 use super::text::{strip_any, unpunctuated};
-use super::token::{Input, keyword, symbol, type_name, variable, whole};
-use super::{Argument, Expr, Type, Variable};
+use super::token::{Input, identifier, keyword, symbol, type_name, variable, whole};
+use super::{Access, Argument, Expr, Operator, Part, Type, Variable};
 
 /// The variable that a step assigns.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,8 @@ pub enum Form {
         arguments: Option<Vec<Argument>>,
     },
     Value(Expr),
+    /// `$n += 1`, `$xs.append(1)` or `$d.key = 1`, with the variable's new value.
+    Update(Variable, Expr),
     Return(Option<Expr>),
     Fail(Expr),
     Sleep {
@@ -64,8 +66,10 @@ impl Form {
     /// The forms that `text` fits, the likeliest first.
     pub fn candidates(text: &str) -> impl Iterator<Item = Self> {
         let bare = unpunctuated(text);
-        let readings: [fn(&str) -> Option<Self>; 4] = [
+        let readings: [fn(&str) -> Option<Self>; 6] = [
+            |text| whole(text, short_sleep),
             |text| whole(text, keyword_form),
+            |text| whole(text, update),
             |text| expression(text).map(Self::Value),
             |text| whole(text, tell),
             |text| whole(text, named_call),
@@ -96,6 +100,38 @@ fn keyword_form(input: &mut Input) -> Result<Form> {
         end.value(Form::End),
     ))
     .parse_next(input)
+}
+
+/// `Wait 5s`
+fn short_sleep(input: &mut Input) -> Result<Form> {
+    let letter = alt((keyword(&["s"]).value(1_000), keyword(&["m"]).value(60_000), keyword(&["h"]).value(3_600_000)));
+    preceded(keyword(&["wait for", "wait"]), (digit1.parse_to(), alt((unit, letter))))
+        .map(|(amount, unit_ms)| Form::Sleep { amount: Expr::Int(amount), unit_ms })
+        .parse_next(input)
+}
+
+fn update(input: &mut Input) -> Result<Form> {
+    let variable = variable(input)?;
+    let old = || Box::new(Expr::Variable(variable.clone()));
+    let combined = |operator, operand| Expr::Chain(old(), vec![(operator, operand)]);
+    let operator = alt((
+        symbol("+=").value(Operator::Add),
+        symbol("-=").value(Operator::Subtract),
+        symbol("*=").value(Operator::Multiply),
+        symbol("/=").value(Operator::Divide),
+    ));
+    let field = identifier.map(|name| Expr::Text(vec![Part::Literal(name.to_owned())]));
+    let key = alt((delimited('[', value, symbol("]")), preceded('.', field)));
+    let new = alt((
+        (operator, value).map(|(operator, operand)| combined(operator, operand)),
+        delimited(".append(", value, symbol(")")).map(|item| combined(Operator::Add, Expr::List(vec![item]))),
+        separated_pair(key, symbol("="), value).map(|(key, item)| {
+            let arguments = [key, item].map(|value| Argument { name: None, value });
+            Expr::Path(old(), vec![Access::Method("put".to_owned(), arguments.into())])
+        }),
+    ))
+    .parse_next(input)?;
+    Ok(Form::Update(variable, new))
 }
 
 fn unit(input: &mut Input) -> Result<u64> {
@@ -131,8 +167,7 @@ fn tell(input: &mut Input) -> Result<Form> {
 }
 
 fn named_call(input: &mut Input) -> Result<Form> {
-    let verb =
-        opt((alt((winnow::ascii::Caseless("call"), winnow::ascii::Caseless("run"))), space1)).parse_next(input)?;
+    let verb = opt((alt((Caseless("call"), Caseless("run"))), space1)).parse_next(input)?;
     let name = take_till(1.., ['(', '"', '$', '`', ',', ';', '{']).parse_next(input)?;
     terminated(call, eof)
         .verify(|arguments: &Option<_>| if arguments.is_some() { !name.ends_with(' ') } else { verb.is_some() })

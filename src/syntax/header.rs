@@ -39,7 +39,9 @@ impl<'a> Header<'a> {
                 None => Self { keyword: Keyword::Else, clause: after },
             });
         }
-        if let Some(after) = strip_any(text, &["for each", "for every"]) {
+        let short_for =
+            strip_words(text, "for").filter(|after| whole(after, (variable, keyword(&["in"]), rest)).is_some());
+        if let Some(after) = strip_any(text, &["for each", "for every", "foreach"]).or(short_for) {
             let named = (terminated(variable, keyword(&["in"])), rest).map(|(variable, items)| (Some(variable), items));
             let dollar = opt(variable.verify(|variable: &Variable| !variable.bare));
             let (variable, clause) = whole(after, named).or_else(|| Some((whole(after, (dollar, rest))?.0, after)))?;
@@ -47,9 +49,10 @@ impl<'a> Header<'a> {
         }
         opener(&["if", "when"], Keyword::If)
             .or_else(|| opener(&["unless"], Keyword::Unless))
-            .or_else(|| opener(&["while", "as long as", "repeat while"], Keyword::While))
-            .or_else(|| opener(&["repeat until"], Keyword::Until))
-            .or_else(|| opener(&["repeat"], Keyword::Repeat))
+            .or_else(|| opener(&["elif"], Keyword::ElseIf))
+            .or_else(|| opener(&["while", "as long as", "repeat while", "loop while"], Keyword::While))
+            .or_else(|| opener(&["until", "repeat until", "loop until"], Keyword::Until))
+            .or_else(|| opener(&["repeat", "loop"], Keyword::Repeat))
             .filter(|header| !header.clause.is_empty())
     }
 

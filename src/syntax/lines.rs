@@ -36,12 +36,16 @@ impl Line<'_> {
         format!("{}{}", " ".repeat(self.indent), self.text)
     }
 
-    /// What follows the line's bullet or number, if it has one.
+    /// What follows the line's bullet, number or, if it is indented, letter.
     pub fn item(&self) -> Option<&str> {
         let after_number = self.text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
         let number = &self.text[..self.text.len() - after_number.len()];
         let rest = if number.starts_with(|c: char| c.is_ascii_digit()) {
             after_number.strip_prefix(')').or(number.contains('.').then_some(after_number))
+        } else if let Some(after) =
+            self.text.strip_prefix(|c: char| c.is_ascii_alphabetic()).filter(|_| self.indent > 0)
+        {
+            after.trim_start_matches(['i', 'v']).strip_prefix(['.', ')'])
         } else {
             self.text.strip_prefix(['-', '*', '+', '•', '◦', '▪', '–', '—'])
         };

@@ -89,7 +89,10 @@ fn fill(text: &str, environment: Environment, secrets: &mut Secrets) -> Filled<S
         let value = environment(name).ok_or_else(|| {
             Diagnostic::error(format!("this agent needs `{name}`, which is not set")).hint("set it in the environment")
         })?;
-        secrets.add(&value);
+        // Were `${HOME}` masked, no path that a file server gave could be passed back to it.
+        if !(Path::new(&value).is_absolute() && Path::new(&value).exists()) {
+            secrets.add(&value);
+        }
         filled.extend([&value, rest]);
     }
     Ok(filled)

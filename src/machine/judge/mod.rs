@@ -23,7 +23,7 @@ use super::eval::Stop;
 use super::task::State;
 use super::turn::Turn;
 use super::{Event, Failure, Job, Rejected, Reply, Request, Ticket};
-use crate::program::{Callee, Place, Value};
+use crate::program::{Callee, Place};
 
 const MAX_REPAIRS: usize = 2;
 /// No model's window takes more, so a larger request is refused unsent.
@@ -41,7 +41,7 @@ impl Turn<'_> {
     /// Asks about the prose instruction in hand, and those that can share its request.
     pub fn judge(&mut self) -> Result<(), Stop> {
         let Some(prose) = self.prose() else { return Ok(()) };
-        let text = self.evaluation().text(&prose.text, Value::json)?;
+        let text = self.evaluation().text(&prose.text, |value| prompt::marked(&value.json()))?;
         let slots = self.slots(text);
         Ok(self.think(slots)?)
     }

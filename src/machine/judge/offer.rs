@@ -63,7 +63,7 @@ impl Turn<'_> {
         let free = outstanding.is_none();
         let must_speak = prose.duty == Some(Duty::Say) && self.task.talk.spoken == since.spoken;
         let may_remark = must_speak || may(Liberty::Say);
-        let ordinary = free && prose.duty != Some(Duty::Return);
+        let ordinary = free && !matches!(prose.duty, Some(Duty::Return | Duty::Leave));
         // Once a step that only asks, or only calls, has done so, the other would be a later step's work.
         let only_asked = prose.duty == Some(Duty::Ask) && free && !may(Liberty::Say) && prose.names.is_empty();
         let only_called = prose.duty.is_none() && free && !may(Liberty::Say) && !prose.uses.is_empty();
@@ -142,7 +142,8 @@ impl Turn<'_> {
 
     pub(super) fn recall_slot(&self, place: Place) -> Slot {
         let text = format!(
-            "The runtime does this step, but ${} has no value. Set it from what has happened. If that does not tell, fail.",
+            "The runtime does this step, but ${} has no value. Set it from what has happened. \
+             If that does not tell, fail.",
             place.name
         );
         Slot {
@@ -165,13 +166,13 @@ impl Turn<'_> {
     pub(super) fn plan_slot(&self) -> Option<Slot> {
         let State::Waiting(wait) = &self.task.state else { return None };
         let playbook = &self.program[self.task.frame.playbook];
-        let (mut callables, _) = self.callables(&[], &playbook.body.noted, &playbook.notes);
+        let (mut callables, _) = self.callables(&[], &playbook.body.advice.names, &playbook.notes);
         // Making an open call again could repeat its side effect.
         let open = self.task.frame.asks.iter().map(|ask| &ask.intent).chain(&self.task.frame.progress.pending);
         let open = open.chain(wait.planner.errands.iter().map(|(_, intent)| intent));
         let open: Vec<String> = open.map(|intent| intent.name(self.program)).collect();
         callables.retain(|callee| !open.contains(&self.program.name_of(callee)));
-        let agents = self.correspondents(&playbook.body.noted, false);
+        let agents = self.correspondents(&playbook.body.advice.names, false);
         let planner = &wait.planner;
         let kinds = offered([
             (Kind::Say, true),
@@ -179,7 +180,7 @@ impl Turn<'_> {
             (Kind::Call, !callables.is_empty()),
             (Kind::AskAgent, !agents.is_empty()),
             (Kind::UseResult, planner.result.as_ref().is_some_and(|result| *result != Value::Null)),
-            (Kind::GiveUp, playbook.body.may_give_up || planner.addressed),
+            (Kind::GiveUp, playbook.body.advice.may_give_up || planner.addressed),
         ]);
         let mut text = format!(
             "At step {} you have waited {} s for {}.",

@@ -10,6 +10,8 @@ use crate::syntax::{Diagnostic, Header, Item, Keyword, expression};
 pub(super) struct Chain {
     otherwise: Option<Label>,
     end: Option<Label>,
+    /// The `If` is about a failure.
+    rescues: bool,
 }
 
 /// How a header's clause divides into its condition and a step on the same line.
@@ -27,6 +29,7 @@ impl Lowering<'_> {
         for label in [chain.otherwise.take(), chain.end.take()].into_iter().flatten() {
             self.mark(label);
         }
+        chain.rescues = false;
     }
 
     /// Emits a branch and its body, unless the line is better left whole to the model.
@@ -49,7 +52,7 @@ impl Lowering<'_> {
             }
             _ => self.divide(header, item),
         };
-        let has_own_else = self.wording(header.clause).has(&["otherwise", "else"]) || header.clause.contains(". ");
+        let has_own_else = self.wording(header.clause).has("otherwise else") || header.clause.contains(". ");
         if has_own_else
             && item.children.is_empty()
             && matches!(header.keyword, Keyword::If | Keyword::Unless)
@@ -57,24 +60,14 @@ impl Lowering<'_> {
         {
             return false;
         }
-        let here = self.label();
-        self.mark(here);
-        let rescues = self
-            .wording(match division {
-                Division::Clear { head, .. } => head,
-                Division::Doubtful => header.clause,
-            })
-            .about_failure();
         let wanted = header.keyword != Keyword::Unless;
-        // An `If` about success deals with a failure only in its `Otherwise`.
-        let rescues = rescues.filter(|&failure| {
-            (failure == wanted || continued)
-                && matches!(header.keyword, Keyword::If | Keyword::Unless)
-                && previous.is_some()
-        });
-        if let Some(previous) = previous.filter(|_| rescues.is_some()) {
-            self.body.steps[previous].rescue = Some(here);
-        }
+        let head = if let Division::Clear { head, .. } = division { head } else { header.clause };
+        let opens_chain = matches!(header.keyword, Keyword::If | Keyword::Unless);
+        let rescues =
+            previous.filter(|_| opens_chain).and_then(|previous| self.rescue(previous, head, wanted, continued));
+        chain.rescues |= rescues.is_some();
+        let handling = self.handling;
+        self.handling |= chain.rescues;
         match division {
             Division::Clear { head, inline } => {
                 if header.keyword == Keyword::Else {
@@ -96,7 +89,30 @@ impl Lowering<'_> {
                 self.children(step, &item.children, 1);
             }
         }
+        self.handling = handling;
         true
+    }
+
+    /// If `condition` is about how the step `previous` went, makes that step go on here when it
+    /// fails. Returns the verdict on `condition` that deals with the failure, if one does.
+    fn rescue(&mut self, previous: usize, condition: &str, wanted: bool, continued: bool) -> Option<bool> {
+        let exact = expression(condition).and_then(|expr| self.resolver().term(&expr));
+        let spoken = self.wording(condition).about_failure();
+        let on_failure = exact.as_ref().map_or(spoken, |term| spoken.and(term.on_failure()))?;
+        // An `If` about success deals with a failure only in its `Otherwise`.
+        let handles = on_failure == wanted || continued;
+        // Within a handler, `$error` is the failure being handled, until something else is tried.
+        let mut code = self.body.code.iter().rev().take_while(|instruction| instruction.step >= previous);
+        let tries = code.any(|instruction| {
+            !instruction.calls.is_empty() || instruction.op.prose().is_some_and(|prose| !prose.names.is_empty())
+        });
+        if self.handling && !tries || !handles && exact.is_none() {
+            return None;
+        }
+        let here = self.label();
+        self.mark(here);
+        self.body.steps[previous].rescue = Some(here);
+        handles.then_some(on_failure)
     }
 
     /// Ends the branch before an `Otherwise`.
@@ -149,13 +165,15 @@ impl Lowering<'_> {
         let cuts = header.cuts();
         // "If $a > 1, or the user insists" goes on with its condition after the comma.
         let opens_step = |tail: &str| strip_any(tail, &["or", "and", "but", "nor", "unless", "which"]).is_none();
+        // So does "If it is a PDF, Word document or image".
+        let lists = |tail: &str| self.wording(tail).has("or") && !self.is_exact(tail);
         let filler = |tail: &str| ["", "do", "do this", "do the following"].contains(&tail.to_lowercase().as_str());
         let clear = |head, tail: &'t str| Division::Clear { head, inline: (!filler(tail)).then_some(tail) };
         match cuts[..] {
             [] if item.children.is_empty() && !self.is_expression(header.clause) => Division::Doubtful,
             [] => clear(header.clause, ""),
             [(head, tail), ..] if self.is_expression(head) && opens_step(tail) => clear(head, tail),
-            [(head, tail)] if item.children.is_empty() && opens_step(tail) => clear(head, tail),
+            [(head, tail)] if item.children.is_empty() && opens_step(tail) && !lists(tail) => clear(head, tail),
             [.., (head, tail)] if filler(tail) || self.is_exact(tail) && cuts.len() == 1 => clear(head, tail),
             _ => Division::Doubtful,
         }

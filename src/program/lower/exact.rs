@@ -15,6 +15,11 @@ impl Lowering<'_> {
             self.warn_of_near_call(text);
             return false;
         };
+        let target = if let Form::Update(variable, _) = &form {
+            Some(Target { variable: variable.clone(), of: None })
+        } else {
+            target
+        };
         let into = target.map(|target| self.target(&target));
         let innermost = self.loops.last().copied();
         let op = match (&form, innermost) {
@@ -80,9 +85,9 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
     match form {
         Form::SayWords(words) => words.split(' ').map(|word| word.trim_end_matches(['!', '?', ','])).all(|word| {
             let lower = word.to_lowercase();
-            !["user", "something", "nothing", "it"].contains(&lower.as_str())
-                && !scope.knows(&lower)
-                && !scope.knows(word)
+            let is_manner = lower.len() > 5 && lower.ends_with("ly");
+            let is_topic = ["user", "something", "nothing", "it", "why", "how", "what"].contains(&lower.as_str());
+            !(is_manner || is_topic || scope.knows(&lower) || scope.knows(word))
         }),
         // `Say $name and $age` and `Say $greeting in $language` are sentences.
         Form::Say(expr) | Form::Ask(expr) | Form::Fail(expr) | Form::Tell { text: expr, .. } => {
@@ -119,7 +124,7 @@ fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op>
         Form::Call { name, arguments } => {
             Op::Evaluate { term: resolver.named_call(name, arguments.as_deref().unwrap_or_default())?, into: None }
         }
-        Form::Value(expr) => Op::Evaluate { term: resolver.term(expr)?, into: None },
+        Form::Value(expr) | Form::Update(_, expr) => Op::Evaluate { term: resolver.term(expr)?, into: None },
         Form::Return(None) => Op::Return(None),
         Form::Return(Some(value)) => Op::Return(Some(resolver.term(value)?)),
         Form::Fail(reason) => Op::Fail(resolver.term(reason)?),

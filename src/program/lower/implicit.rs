@@ -36,7 +36,8 @@ impl Lowering<'_> {
         self.emit(Op::Listen);
         self.fixed(
             span,
-            "Act on the user's last message: call your playbook that fits it, if one does, and else answer it. After that playbook, add nothing.",
+            "Act on the user's last message: call your playbook that fits it, if one does, and else answer it. \
+             After that playbook, add nothing.",
             Duty::Say,
             vec![Liberty::Say, Liberty::End],
         );

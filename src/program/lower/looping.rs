@@ -4,27 +4,27 @@ use super::branch::Division;
 use super::{Loop, Lowering};
 use crate::program::{Condition, Expect, Items, Op, Place};
 use crate::syntax::text::strip_any;
-use crate::syntax::{Header, Item, Keyword, Variable, expression};
+use crate::syntax::{Diagnostic, Expr, Header, Item, Keyword, Variable, expression};
 
 impl Lowering<'_> {
     /// Emits a loop and its body, unless the line is better left whole to the model.
     pub(super) fn looping(&mut self, header: &Header, item: &Item) -> bool {
+        if matches!(header.keyword, Keyword::ForEach(_)) && is_pair(header.clause) {
+            let error = Diagnostic::error("a loop takes one variable");
+            self.report(error.hint("loop over the dict for each `$key`, and read `$dict[$key]`"));
+        }
         let (head, inline) = match self.divide(header, item) {
-            Division::Clear { head, inline }
-                if inline.is_some() || !item.children.is_empty() || self.is_expression(head) =>
-            {
-                (head, inline)
-            }
-            _ if header.keyword == Keyword::Repeat && item.children.is_empty() => match header.cuts()[..] {
-                [(head, tail), ..] => (head, Some(tail)),
-                [] => return false,
+            Division::Clear { head, inline } => (head, inline),
+            Division::Doubtful if item.children.is_empty() => match header.cuts()[..] {
+                [(head, tail), ..] if header.keyword == Keyword::Repeat => (head, Some(tail)),
+                _ => return false,
             },
-            _ if item.children.is_empty() => return false,
-            _ => (header.clause, None),
+            Division::Doubtful => (header.clause, None),
         };
-        let step = self.step;
+        let (step, one_line) = (self.step, item.children.is_empty());
         let body = |this: &mut Self| this.body_of(step, item, inline);
         match &header.keyword {
+            Keyword::ForEach(_) if one_line && inline.is_none() && !self.is_expression(head) => return false,
             Keyword::ForEach(variable) => {
                 let exact = expression(head)
                     .filter(|_| item.text.contains(" in "))
@@ -32,22 +32,31 @@ impl Lowering<'_> {
                 let items = exact.map_or_else(|| self.prose_items(head, variable.as_ref()), Items::Each);
                 self.over(items, Some(self.loop_variable(variable.as_ref())), body);
             }
+            Keyword::Repeat if head.eq_ignore_ascii_case("forever") => self.repeat("true", true, body),
             Keyword::Repeat => {
-                let count = head
-                    .rsplit_once(' ')
-                    .filter(|(_, last)| strip_any(last, &["times", "time"]) == Some(""))
-                    .and_then(|(count, _)| expression(count));
-                match count.and_then(|expr| self.resolve(|resolver| resolver.expecting(&expr, Expect::Number))) {
+                match count(head).and_then(|expr| self.resolve(|resolver| resolver.expecting(&expr, Expect::Number))) {
                     Some(count) => self.over(Items::Times(count), None, body),
-                    None if item.children.is_empty() => return false,
-                    None => {
-                        self.repeat(&format!("The sub-steps are due another pass, going by: {}", item.text), true, body)
+                    // "Repeat the order back to the customer" is no loop.
+                    None if one_line
+                        || !self.wording(head).has("times until while long following these steps through over") =>
+                    {
+                        return false;
                     }
+                    None => self.passes(item),
                 }
             }
+            // Nor is "While you are at it, check the address".
+            _ if one_line && !self.is_expression(head) => return false,
             keyword => self.repeat(head, *keyword == Keyword::While, body),
         }
         true
+    }
+
+    /// A loop whose passes the model counts, going by `item`'s words.
+    pub(super) fn passes(&mut self, item: &Item) {
+        let step = self.step;
+        let condition = format!("The sub-steps are due a pass, or another one, going by: {}", item.text);
+        self.repeat(&condition, true, |this| this.children(step, &item.children, 1));
     }
 
     /// A loop over the items that a "for each" somewhere in `item` speaks of.
@@ -92,7 +101,7 @@ impl Lowering<'_> {
     fn repeat(&mut self, condition: &str, wanted: bool, body: impl FnOnce(&mut Self)) {
         let (step, start) = (self.step, self.label());
         let labels = Loop { next: self.label(), done: self.label() };
-        let converses = self.wording(condition).has(&["conversation", "chat", "chatting", "talking"]);
+        let converses = self.wording(condition).has("conversation chat chatting talking");
         self.mark(start);
         let known = self.reads.len();
         let condition = self.condition(condition);
@@ -128,4 +137,18 @@ impl Lowering<'_> {
             self.emit_for(step, Op::Listen);
         }
     }
+}
+
+/// How many passes `3 times`, `three times` or `twice` asks for.
+fn count(text: &str) -> Option<Expr> {
+    const NUMBERS: [&str; 9] = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+    let (count, last) = if text.eq_ignore_ascii_case("twice") { ("2", "times") } else { text.rsplit_once(' ')? };
+    strip_any(last, &["times", "time"]).filter(|rest| rest.is_empty())?;
+    let spelt = (2..).zip(NUMBERS).find(|(_, word)| word.eq_ignore_ascii_case(count));
+    spelt.map(|(number, _)| Expr::Int(number)).or_else(|| expression(count))
+}
+
+/// `$key, $value in …`
+fn is_pair(clause: &str) -> bool {
+    matches!(clause.split(' ').take(3).collect::<Vec<_>>()[..], [first, _, "in"] if first.starts_with('$') && first.ends_with(','))
 }

@@ -6,12 +6,13 @@ mod exact;
 mod implicit;
 mod looping;
 mod prose;
+mod waiting;
 
 use super::directory::Directory;
 use super::resolve::{Fault, Resolver};
 use super::scope::Scope;
 use super::wording::Wording;
-use super::{AgentId, Body, Callee, Instruction, Label, Op, Place, Step};
+use super::{Advice, AgentId, Body, Callee, ERROR, Instruction, Label, Op, Place, Step};
 use crate::syntax::text::unquoted;
 use crate::syntax::{Diagnostic, Diagnostics, MAX_EXPRESSION_DEPTH, Playbook, Span, Target};
 
@@ -41,6 +42,10 @@ pub struct Lowering<'a> {
     started: bool,
     /// What the next instruction's expressions call.
     calls: Vec<Callee>,
+    /// The name of the playbook being lowered.
+    name: String,
+    /// The step is within an `If` that deals with a failure.
+    handling: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -61,12 +66,15 @@ impl<'a> Lowering<'a> {
             step: 0,
             started: false,
             calls: Vec::new(),
+            name: String::new(),
+            handling: false,
         }
     }
 
     /// The playbook's body, and its reads of variables that no step so far provides.
     pub fn playbook(mut self, playbook: &Playbook) -> (Body, Vec<Read>) {
         self.scope.enter(playbook);
+        self.name.clone_from(&playbook.name);
         for parameter in &playbook.parameters {
             if let Some(of) = parameter.of {
                 let place = Place { name: parameter.name.clone(), local: true };
@@ -76,10 +84,14 @@ impl<'a> Lowering<'a> {
         if playbook.steps.is_empty() {
             self.open(playbook);
         } else {
-            self.block(&playbook.steps, "");
+            self.block(&playbook.steps, "", 1);
         }
         let notes = self.wording(&playbook.notes);
-        (self.body.noted, self.body.may_give_up) = (notes.names(), notes.speaks_of_giving_up());
+        self.body.advice = Advice {
+            names: notes.names(),
+            may_give_up: notes.speaks_of_giving_up(),
+            may_repeat: notes.speaks_of_repeating(),
+        };
         self.body.expects = std::mem::take(&mut self.scope.local);
         self.reads.retain(|read| !self.scope.is_provided(&read.place));
         (self.body, self.reads)
@@ -167,6 +179,10 @@ impl<'a> Lowering<'a> {
     fn target(&mut self, target: &Target) -> Place {
         let place = self.scope.place(&target.variable.name, target.variable.bare);
         self.scope.provide(&place);
+        if place.is_error() {
+            let error = Diagnostic::error(format!("`${ERROR}` holds the last failure, so no step may set it"));
+            self.report(error.hint("give this variable another name"));
+        }
         if let Some(error) = target.of.and_then(|of| self.scope.declare(&place, of, self.span())) {
             self.diagnostics.push(error);
         }

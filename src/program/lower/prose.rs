@@ -2,9 +2,8 @@
 
 use super::Lowering;
 use crate::program::scope::dollars;
-use crate::program::wording::Wording;
-use crate::program::{Duty, Liberty, Mention, Op, Piece, Place, Prose, Role};
-use crate::syntax::{Item, Target, placeholders};
+use crate::program::{Duty, Mention, Named, Op, Piece, Place, Prose, Role};
+use crate::syntax::{Item, Target, name, placeholders};
 
 impl Lowering<'_> {
     /// Emits the step `text`, with `details` as part of it.
@@ -16,7 +15,11 @@ impl Lowering<'_> {
         }
         let target = Target::split(text);
         let wording = self.wording(target.as_ref().map_or(text, |(_, value)| value));
-        let (duty, uses) = (wording.duty(), wording.uses());
+        let (duty, mut uses) = (wording.duty(), wording.uses());
+        // A step that is just a playbook's name calls it, unless it restates the playbook that it is in.
+        let sole = wording.sole_name().filter(|named| matches!(named, Named::Callee(_)));
+        let sole = sole.filter(|_| name::key(text) != name::key(&self.name)).cloned();
+        uses.extend(sole.clone());
         let assigned = target.map(|(target, _)| Mention { place: self.target(&target), role: Role::Assigned });
         let mut prose = self.prose(&whole, assigned);
         let wording = self.wording(&whole);
@@ -29,9 +32,10 @@ impl Lowering<'_> {
             }
         }
         let waits = prose.variables.iter().any(|mention| matches!(mention.role, Role::Assigned | Role::Introduced));
-        prose.liberties =
-            self.liberties(&wording, duty, duty.is_some() || !uses.is_empty() || Target::split(text).is_some());
-        self.emit(Op::Prose(Prose { duty, uses, names: wording.names(), deferred: deferred && !waits, ..prose }));
+        let specific = duty.is_some() || !uses.is_empty() || Target::split(text).is_some();
+        prose.liberties = wording.liberties(duty, specific, self.loops.last().map(|innermost| innermost.done));
+        let names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
+        self.emit(Op::Prose(Prose { duty, uses, names, deferred: deferred && !waits, ..prose }));
     }
 
     /// `text` with its placeholders and the variables that it names.
@@ -65,38 +69,6 @@ impl Lowering<'_> {
             mention(self.scope.place(&name, true), Role::Alluded);
         }
         Prose { text: pieces, variables, ..Prose::default() }
-    }
-
-    /// A step is `specific` if its wording gives it a job, so that it has no cause to chat.
-    fn liberties(&self, wording: &Wording, duty: Option<Duty>, specific: bool) -> Vec<Liberty> {
-        let stops = wording.has(&["stop", "exit", "quit", "end", "leave", "finish", "abort"]);
-        let leaves = self
-            .loops
-            .last()
-            .filter(|_| stops || wording.has(&["break"]))
-            .map(|innermost| Liberty::Break(innermost.done));
-        let whole_run =
-            wording.has(&["program", "conversation", "chat", "session", "run", "call", "exit", "quit", "everything"]);
-        [
-            (Liberty::Say, !specific || wording.speaks()),
-            (
-                Liberty::Ask,
-                duty != Some(Duty::Say) || wording.has(&["ask", "offer", "confirm", "get", "until", "till"]),
-            ),
-            (Liberty::Return, wording.has(&["return", "returning", "reply", "respond", "stop", "abort"])),
-            (Liberty::End, (stops || wording.has(&["terminate", "close"])) && whole_run),
-            (Liberty::Sleep, wording.has(&["wait", "pause", "sleep"]) && wording.mentions_time()),
-            (Liberty::Message, wording.has(&["agent", "agents"]) && wording.names().is_empty()),
-            (
-                Liberty::Repeat,
-                wording.has(&["twice", "times", "again", "until", "retry", "repeat", "two", "three", "each"]),
-            ),
-            (Liberty::Tolerate, wording.has(&["try", "attempt"]) || wording.about_failure().is_some()),
-        ]
-        .into_iter()
-        .filter_map(|(liberty, spoken_of)| spoken_of.then_some(liberty))
-        .chain(leaves)
-        .collect()
     }
 }
 

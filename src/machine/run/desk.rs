@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::effect::{Question, QuestionKind};
-use super::{Event, Outcome, Ticket};
+use crate::machine::effect::{Question, QuestionKind};
+use crate::machine::{Event, Outcome, Ticket};
 use crate::program::{Expect, Program, Value};
 use crate::syntax::Type;
 
