@@ -145,18 +145,16 @@ fn a_question_that_was_answered_is_not_put_again() {
 
 #[test]
 fn a_call_is_made_twice_in_a_row_only_if_the_step_says_so() {
-    for (step, calls) in
-        [("Get the forecast from the Weather agent", 1), ("Get the forecast from the Weather agent twice", 2)]
-    {
-        let record = Simulation::steps(&format!("- {step}{REMOTE}"))
-            .tool("get_forecast", 0, Ok(json!("rain")))
-            .reply(forecast(json!(1)))
-            .reply(forecast(json!(1)))
-            .reply(json!({ "step1": { "do": "done" } }))
-            .run();
-        assert_eq!(record.calls.len(), calls);
-        assert_eq!(record.requests[2].schema.to_string().contains("\"call\""), calls == 2);
-    }
+    let repeating = |step: &str| {
+        let simulation = Simulation::steps(&format!("- {step} from the Weather agent{REMOTE}"));
+        simulation.tool("get_forecast", 0, Ok(json!("rain"))).reply(forecast(json!(1))).reply(forecast(json!(1)))
+    };
+    let done = json!({ "step1": { "do": "done", "set": { "sky": "rain" } } });
+    assert_eq!(repeating("Get the forecast").run().says(&[]).calls.len(), 1);
+    assert_eq!(repeating("Get the forecast twice").reply(done.clone()).run().says(&[]).calls.len(), 2);
+    let record = repeating("Get the $sky").reply(done).run().says(&[]);
+    assert_eq!(record.calls.len(), 1);
+    assert_lacks(&record.requests[2].schema.to_string(), "\"call\"");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::machine::call::{Intent, Target};
 use crate::machine::effect::QuestionKind;
 use crate::machine::task::State;
 use crate::machine::turn::Turn;
-use crate::machine::{Failure, Reply};
+use crate::machine::{Event, Failure, Reply};
 use crate::program::{Liberty, Named, Value};
 
 impl Turn<'_> {
@@ -20,8 +20,15 @@ impl Turn<'_> {
             Err(reason) => return self.reject(thinking, reply, reason),
         };
         if let Some(reason) = self.reader().repetition(&thinking.slots[0], &action) {
-            // A small model repeats itself for as long as it can. A question may only need other words.
-            if matches!(action, Action::Call(..)) || thinking.request.rejected.len() + 1 == MAX_REPAIRS {
+            let is_call = matches!(action, Action::Call(..));
+            // A small model repeats itself for as long as it can: it has nothing more to do.
+            if is_call && thinking.slots[0].needs_nothing() {
+                self.emit(Event::ReplyRejected { agent: self.name(), reason: reason.to_owned() });
+                self.advance();
+                return Ok(());
+            }
+            // A question may only need other words.
+            if is_call || thinking.request.rejected.len() + 1 == MAX_REPAIRS {
                 self.narrow(&mut thinking);
             }
             return self.reject(thinking, reply, reason.to_owned());

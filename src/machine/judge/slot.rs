@@ -68,6 +68,12 @@ impl Slot {
         self.kinds.iter().copied().find(|kind| matches!(kind, Kind::Done | Kind::Say | Kind::Return))
     }
 
+    /// Whether the step has nothing left to do, say or set.
+    pub fn needs_nothing(&self) -> bool {
+        let sets = self.wanted.iter().any(|wanted| wanted.need != Need::Optional);
+        self.purpose == Purpose::Step && self.finish() == Some(Kind::Done) && !self.may_remark && !sets
+    }
+
     pub fn has_nullable(&self) -> bool {
         self.wanted.iter().any(|wanted| wanted.need == Need::Nullable)
     }
