@@ -24,11 +24,12 @@ fn over_http(steps: &str, url: &str, more: &str) -> Test {
     ))
 }
 
+/// Only Linux's `/proc` can show one.
 #[track_caller]
 fn assert_no_process_is_left(test: &Test) {
     for pid in std::fs::read_to_string(test.path("app/pids")).unwrap().split(' ') {
-        let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-        assert!(matches!(state.first(), None | Some(b'Z')), "{pid} is still running");
+        let state = std::fs::read_to_string(format!("/proc/{pid}/stat"));
+        assert!(state.is_err() || state.is_ok_and(|state| state.contains(") Z ")), "{pid} is still running");
     }
 }
 
@@ -113,7 +114,7 @@ fn an_interrupted_run_leaves_no_process() {
     let test = quirky("- Say Started\n- Q.hang()", "parent", "");
     let mut child = test.command(RUN).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_no_process_is_left(&test);
 }
