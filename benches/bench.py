@@ -84,7 +84,11 @@ def cases() -> Iterator[Case]:
         count = 1_000 * scale
         steps = f"- Repeat {count} times\n  - $w = Sky.get_weather(1)\n- Say $w\n"
         yield Case(f"{count:,} tool calls", MAIN + steps + REMOTE, "cloudy")
+        steps = f"- $n = 0\n- Repeat {count} times\n  - $n = Next($n)\n- Say $n\n"
+        code = "```python\n@playbook\ndef Next(n): return n + 1\n```"
+        yield Case(f"{count:,} Python calls", MAIN + steps + code, str(count))
         count = 100 * scale
+        yield Case(f"{count:,} commands", f"{MAIN}- Repeat {count} times\n  - $x = Run `echo hi`\n- Say $x", "hi")
         steps = f"- Repeat {count} times\n  - Greet the user\n"
         replies = [{"step1.1": say("Hi")}] * count
         yield Case(f"{count:,} prose steps", MAIN + steps, "Hi", replies, command=("run", "--max-requests", str(count)))

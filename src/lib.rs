@@ -7,7 +7,7 @@
 //! 2. [`program`] resolves names, tells exact steps from prose, and lowers them to instructions.
 //! 3. [`machine`] holds the rules of running, as pure transitions of serialisable state.
 //! 4. [`runtime`] drives one actor for each agent, and reaches the world through ports.
-//! 5. [`adapters`] implement the ports for models and MCP servers.
+//! 5. [`adapters`] implement the ports for models, MCP servers, the shell and Python.
 //! 6. [`cli`] is the command.
 
 pub mod adapters;

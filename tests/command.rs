@@ -115,3 +115,26 @@ fn explain_shows_how_each_step_is_read() {
         Test::new().file("main.md", read("programs/refund-desk.md")).exits(0, "check main.md --explain").stdout
     );
 }
+
+#[test]
+fn a_message_is_the_first_answer_or_the_startup_message() {
+    Test::steps("- $a = Ask \"?\"\n- $b = Ask \"?\"\n- Say $a + $b")
+        .input("2\n")
+        .exits(0, "run main.md --message 1")
+        .prints("12\n");
+    let test = Test::steps("- Say [$startup_message]");
+    test.run(0).prints("[null]\n");
+    test.input("a\nb\n").exits(0, "run main.md --message c").prints("[\"a\\nb\\n\\nc\"]\n");
+}
+
+#[test]
+fn a_non_interactive_run_parks_at_a_question() {
+    Test::steps("- Ask \"Name?\"").input("Ada\n").exits(3, "run main.md --non-interactive");
+}
+
+#[test]
+fn snoop_shows_what_agents_send_each_other() {
+    let test = Test::steps("- B.One()\n# B\n## One\npublic: true\n- Return 1");
+    assert_eq!(test.exits(0, "run main.md --snoop true").stderr, "A → B.One {}\nA ← B.One 1\n");
+    assert_eq!(test.exits(0, "run main.md --snoop false --stream false").stderr, "");
+}

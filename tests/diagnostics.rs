@@ -33,7 +33,7 @@ fn blocks() {
 #[test]
 fn outline() {
     let text = "## Orphan\n# A\n### Steps\n## One($a, $a)\npubic: true\n### Stpes\n- Say Hi\n## Two($a:integer)\npublic: maybe\n\
-                ### Trigger\n- When it rains\n### Steps\n##Three\n## Empty\n";
+                ### Trigger\n- On schedule `0 8 * * *`\n### Steps\n##Three\n## Empty\n";
     snapshot!("diagnostics-outline", diagnose(text));
 }
 
@@ -46,7 +46,8 @@ fn remotes() {
 
 #[test]
 fn unsupported() {
-    let steps = "- Run `make`\n- Go back to step 1\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack\n\n## Talk\nmeeting: true\n- Return\n\n# Ada:Human\n!import more.md";
+    let steps = "- Run `make` and report\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack\n\n\
+                 ## Talk\nmeeting: true\n- Return\n\n# Ada:Human";
     snapshot!("diagnostics-unsupported", diagnose(&main_with(steps)));
 }
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use pest_vm::Vm;
-use playbooks::syntax::{self, Diagnostics, Form, Header, Item, Source, Target};
+use playbooks::syntax::{self, Diagnostics, Form, Header, Item, Setting, Source, Target};
 
 use crate::support::{files, read};
 
@@ -17,6 +17,10 @@ const SEEDS: &[&str] = &[
     "Wait for 2 seconds",
     "Break",
     "Wait 5s",
+    "Allow 3 attempts",
+    "On failure , continue",
+    "On failure go back to x",
+    "Run `make $x`",
     "$x += 1",
     "$x.append( 1 )",
     "$x[ 0 ] = 1",
@@ -57,13 +61,14 @@ fn generate(rng: &mut Rng, vocabulary: &[&'static str]) -> String {
 fn the_grammar_and_the_parser_accept_the_same_steps() {
     let (grammar, mut rng) = (grammar(), Rng::with_seed(1));
     let vocabulary: Vec<&str> = SEEDS.iter().flat_map(|seed| seed.split(' ')).chain(STRAYS.iter().copied()).collect();
-    let mut accepted = [0; 4];
+    let mut accepted = [0; 5];
     for text in (0..5_000).map(|_| generate(&mut rng, &vocabulary)) {
         let verdicts = [
             ("expression", syntax::expression(&text).is_some()),
             ("form", Form::candidates(&text).next().is_some()),
             ("assignment", Target::split(&text).is_some()),
             ("header", Header::parse(&text).is_some()),
+            ("setting", Setting::parse(&text).is_some()),
         ];
         for ((rule, verdict), count) in verdicts.into_iter().zip(&mut accepted) {
             assert_eq!(grammar.parse(rule, &text).is_ok(), verdict, "`{rule}` on: {text}");
@@ -88,7 +93,7 @@ fn the_grammar_and_the_parser_find_the_same_outline() {
         let mut expected = Vec::new();
         for agent in syntax::parse(&Source::new("", &text), &mut Diagnostics::default()).agents {
             expected.push(agent.name);
-            for playbook in agent.playbooks {
+            for playbook in agent.playbooks.into_iter().filter(|playbook| !playbook.is_python) {
                 expected.push(playbook.name);
                 Item::walk(&playbook.steps, &mut |item| expected.push(item.text.clone()));
             }

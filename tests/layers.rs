@@ -33,7 +33,14 @@ fn imports_point_toward_syntax() {
 
 #[test]
 fn adapters_know_nothing_of_each_other() {
-    for (own, other) in [("openai", "mcp"), ("mcp", "openai")] {
+    for (own, other) in [
+        ("openai", "mcp"),
+        ("openai", "local"),
+        ("mcp", "openai"),
+        ("mcp", "local"),
+        ("local", "openai"),
+        ("local", "mcp"),
+    ] {
         for (file, text) in files(&format!("src/adapters/{own}"), "rs") {
             assert!(!text.contains(&format!("{other}::")), "{file:?}");
         }

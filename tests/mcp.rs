@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Response, Server, Test, assert_lacks, main_with, path, read};
+use crate::support::{Response, Server, Test, assert_ended, assert_lacks, main_with, path, read};
 
 /// A program in `app/` whose agent `Q` is the quirky server beside it. `more` ends its `remote` block.
 fn quirky(steps: &str, fault: &str, more: &str) -> Test {
@@ -24,21 +24,12 @@ fn over_http(steps: &str, url: &str, more: &str) -> Test {
     ))
 }
 
-/// Only Linux's `/proc` can show one.
-#[track_caller]
-fn assert_no_process_is_left(test: &Test) {
-    for pid in std::fs::read_to_string(test.path("app/pids")).unwrap().split(' ') {
-        let state = std::fs::read_to_string(format!("/proc/{pid}/stat"));
-        assert!(state.is_err() || state.is_ok_and(|state| state.contains(") Z ")), "{pid} is still running");
-    }
-}
-
 #[test]
 fn a_server_is_found_beside_the_program_and_all_its_pages_are_read() {
     let steps = format!("- Say Q.echo(\"plain\")\n- Say Q.{}()\n- Say Q.plot({{\"x\": 3}}).x", "a".repeat(70));
     let test = quirky(&steps, "none", "");
     test.exits(0, RUN).prints(&format!("plain\n{}\n3\n", "a".repeat(70)));
-    assert_no_process_is_left(&test);
+    assert_ended(&test.path("app/pids"));
 }
 
 #[test]
@@ -73,14 +64,14 @@ fn arguments_are_checked_before_the_call() {
 fn an_unknown_tool_is_refused_before_the_first_step() {
     let test = quirky("- Say Started\n- Q.eccho()", "none", "");
     test.exits(2, RUN).prints("").notes("did you mean");
-    assert_no_process_is_left(&test);
+    assert_ended(&test.path("app/pids"));
 }
 
 #[test]
 fn an_error_result_is_a_failure_and_never_a_value() {
     let test = quirky("- Say Q.refuse()", "none", "");
     test.exits(1, RUN).prints("").notes("`Q.refuse` failed: the quota is used up");
-    assert_no_process_is_left(&test);
+    assert_ended(&test.path("app/pids"));
 }
 
 #[test]
@@ -105,7 +96,7 @@ fn a_dead_server_is_reported_with_its_last_words() {
 fn a_timeout_bounds_a_call() {
     let test = quirky("- Q.hang()", "none", "  timeout: 3");
     test.exits(1, RUN).notes("`Q.hang` got no answer in 3s");
-    assert_no_process_is_left(&test);
+    assert_ended(&test.path("app/pids"));
 }
 
 #[cfg(unix)]
@@ -116,7 +107,7 @@ fn an_interrupted_run_leaves_no_process() {
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_no_process_is_left(&test);
+    assert_ended(&test.path("app/pids"));
 }
 
 #[test]

@@ -183,6 +183,32 @@ fn a_bad_choice_of_model_is_refused() {
     let output = test
         .file("playbooks.toml", format!("[model]\napi_key = \"{KEY}\""))
         .run(2)
-        .notes("playbooks.toml:2: unknown field `api_key`");
+        .notes("playbooks.toml: unknown field `api_key`");
     assert_lacks(&output.stderr, KEY);
+}
+
+#[test]
+fn settings_written_for_playbooks_ai_are_read() {
+    let server = Server::scripted([Response::text(HI)]);
+    let config = "max_llm_calls = 5\ndebug = true\n[model]\nprovider = \"openai\"\nname = \"general\"\n\
+                  [model.execution]\nname = \"special\"\n[model.compilation]\nname = \"x\"\n[langfuse]\nenabled = false";
+    let test = Test::steps("- Greet the user")
+        .file("playbooks.toml", config)
+        .file(".env", format!("OPENAI_BASE_URL={}\n", server.url));
+    let output = test.exits(0, "run main.md --quiet");
+    assert_eq!(
+        output.stderr,
+        "note: these keys of playbooks.toml have no meaning here: debug, langfuse, model.compilation\n"
+    );
+    assert_eq!(server.bodies()[0]["model"], "special");
+}
+
+#[test]
+fn a_folder_that_the_program_is_not_in_has_no_say() {
+    let server = Server::scripted([]);
+    let tool = Test::steps("- Greet the user");
+    let checkout = Test::new()
+        .file(".env", format!("OPENAI_BASE_URL={}", server.url))
+        .file("playbooks.toml", format!("[model]\nname = \"openai/x\"\nbase_url = \"{}\"", server.url));
+    checkout.exits(2, &format!("run {}", tool.path("main.md").display())).notes("no model is set");
 }

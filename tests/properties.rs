@@ -34,8 +34,19 @@ const STEPS: &[&str] = &[
     "If $error, Say Caught",
     "Ask the user for $y",
     "Post.send()",
+    "$y = Run `echo $x`",
+    "WaitForMessage(user)",
     "Have Post deliver it",
     "$xs = [$x]",
+];
+const TRIGGERS: &[&str] = &[
+    "When you need it",
+    "When $x > 0",
+    "When $x is odd",
+    "When the user is sad",
+    "At the end",
+    "Before calling Post.send",
+    "After calling Post.send",
 ];
 const HEADERS: &[&str] =
     &["If $x > 1", "If it rains", "Repeat 2 times", "For each $i in the days", "While the chat goes on"];
@@ -50,8 +61,8 @@ fn block(rng: &mut Rng, depth: usize) -> String {
 
 fn program(rng: &mut Rng) -> Program {
     let text = ["Ann", "Bob"].map(|name| {
-        let (main, serve) = (block(rng, 0), block(rng, 1));
-        format!("# {name}\n## Main\n### Trigger\n- At the start\n### Steps\n- $x = 0\n{main}## Serve\npublic: true\n### Steps\n{serve}")
+        let (main, serve, trigger) = (block(rng, 0), block(rng, 1), rng.choice(TRIGGERS).unwrap());
+        format!("# {name}\n## Main\n### Trigger\n- At the start\n### Steps\n- $x = 0\n{main}## Serve\npublic: true\n### Trigger\n- {trigger}\n### Steps\n{serve}")
     });
     let send = Tool { name: "send".to_owned(), schema: json!({}), ..Tool::default() };
     let (program, diagnostics) = compile(
@@ -141,7 +152,7 @@ fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) 
                     now = now.max(until);
                     Report::Finished(ticket, Outcome::Elapsed)
                 }
-                (ticket, Job::Tool(_)) => {
+                (ticket, Job::Tool(_) | Job::Work(_)) => {
                     let result = if rng.bool() { Ok(Value::Null) } else { Err(Failure::new("lost")) };
                     Report::Finished(ticket, Outcome::Returned(result))
                 }

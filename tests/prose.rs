@@ -241,3 +241,28 @@ fn a_large_value_is_sent_whole_only_to_a_step_that_names_it() {
     large("Apologize to the user").reply(json!({ "step2": say("Sorry") })).run().says(&["Sorry"]);
     large("Summarise $log").settings(|settings| settings.has_model = true).run().fails("larger than 4 MiB");
 }
+
+#[test]
+fn a_raw_playbook_sends_its_description_and_returns_the_reply() {
+    let record = Simulation::steps(
+        "- Say Joke(\"cats\")\n\n## Joke($topic)\nexecution_mode: raw\nA joke about {$topic}, please.",
+    )
+    .reply(json!("<think>hm</think> Purr."))
+    .run()
+    .says(&["Purr."]);
+    let request = &record.requests[0];
+    assert_eq!(
+        (&*request.instructions, &*request.prompt, &request.schema),
+        ("", "A joke about cats, please.", &Json::Null)
+    );
+}
+
+#[test]
+fn a_descriptions_placeholder_is_worked_out_once_and_shown_as_data() {
+    let record = Simulation::steps("- Host()\n\n## Host\nToday's dish is {Dish()}.\n### Steps\n- Greet the user\n## Dish\n- Say Cooking\n- Return \"soup\"")
+        .reply(json!({ "step1": say("Soup today") }))
+        .run()
+        .says(&["Cooking", "Soup today"]);
+    assert_has(&record.requests[0].prompt, "{Dish()} = \"soup\"");
+    assert_lacks(&record.requests[0].instructions, "soup");
+}

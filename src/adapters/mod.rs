@@ -1,6 +1,7 @@
 //! The ports' implementations. Each keeps its protocol's types, and its secrets, to itself.
 
 mod http;
+pub mod local;
 pub mod mcp;
 pub mod openai;
 

@@ -1,8 +1,9 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::ArgAction::Set;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
@@ -40,6 +41,27 @@ pub struct Run {
     /// Park the run after this many model requests with no word from a person [default: 200]
     #[arg(long, value_name = "N")]
     pub max_requests: Option<u32>,
+    /// The user's first message, and the program's $startup_message
+    #[arg(long, value_name = "TEXT")]
+    pub message: Option<String>,
+    /// Read no input: park the run if it needs any
+    #[arg(long)]
+    pub non_interactive: bool,
+    /// Leave out progress
+    #[arg(long)]
+    pub quiet: bool,
+    /// Show what agents send each other
+    #[arg(long, value_name = "BOOL", action = Set, default_value_t = false, hide_possible_values = true)]
+    pub snoop: bool,
+    /// On a terminal, show text as it arrives
+    #[arg(long, value_name = "BOOL", action = Set, default_value_t = true, hide_possible_values = true)]
+    pub stream: bool,
+    /// Log prompts and replies
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Whether the program's own help was asked for.
+    #[arg(skip)]
+    pub wants_usage: bool,
     #[arg(skip)]
     pub parameters: Vec<(String, String)>,
 }
@@ -56,12 +78,20 @@ pub struct Check {
 
 /// Exits with a message if the command line is bad, or asks for help.
 pub fn parse() -> Command {
-    let mut words = std::env::args_os();
-    let mut ours: Vec<OsString> = words.by_ref().take(2).collect();
-    let parameters =
-        if ours.get(1).is_some_and(|word| word == "run") { sift(&mut words, &mut ours) } else { Vec::new() };
-    match Command::parse_from(ours.into_iter().chain(words)) {
-        Command::Run(run) => Command::Run(Run { parameters, ..run }),
+    let mut words = std::env::args_os().peekable();
+    let mut ours: Vec<OsString> = words.next().into_iter().collect();
+    // A shebang passes the file with no command before it.
+    let is_file =
+        |word: &OsString| !["check", "help"].iter().any(|command| word == command) && Path::new(word).is_file();
+    if words.next_if(|word| word == "run").is_none() && !words.peek().is_some_and(is_file) {
+        return Command::parse_from(ours.into_iter().chain(words));
+    }
+    ours.push("run".into());
+    let parameters = sift(&mut words, &mut ours);
+    let others = ours.iter().filter(|word| *word != "--help" && *word != "-h");
+    let (wants_usage, command) = (others.clone().count() < ours.len(), Command::try_parse_from(others));
+    match command.unwrap_or_else(|_| Command::parse_from(ours)) {
+        Command::Run(run) => Command::Run(Run { parameters, wants_usage, ..run }),
         other => other,
     }
 }

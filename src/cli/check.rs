@@ -38,7 +38,7 @@ pub fn check(arguments: &Check) -> Result<Exit, Refused> {
         }
     }
     if tally.programs == 0 {
-        let hint = "in a folder, a program is a .pb file, or a .md file with a `Steps` or `Triggers` section";
+        let hint = "in a folder, a program is a .pb file, or a .md file with an agent and a `Steps` section";
         return Err(refuse(&Diagnostic::error("found no program").hint(hint), None));
     }
     let Tally { programs, errors, warnings, skipped } = tally;
@@ -64,10 +64,13 @@ fn sources(path: &Path, skipped: &mut usize) -> impl Iterator<Item = Result<Sour
             Err(error) => return Some(Err(refuse(&Diagnostic::error(error.to_string()), None))),
         };
         let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
-        let source = (extension == "md" || extension == "pb").then(|| file::read(&path))?;
-        let is_prose = extension == "md" && source.as_ref().is_ok_and(|source| !syntax::has_sections(source));
-        *skipped += usize::from(is_prose);
-        (!is_prose).then_some(source)
+        match (extension == "md").then(|| file::read(&path)) {
+            Some(Ok(source)) if !syntax::has_sections(&source) => *skipped += 1,
+            Some(Err(refused)) => return Some(Err(refused)),
+            None if extension != "pb" => {}
+            _ => return Some(file::program(&path)),
+        }
+        None
     });
-    (!is_folder).then(|| file::read(path)).into_iter().chain(found)
+    (!is_folder).then(|| file::program(path)).into_iter().chain(found)
 }

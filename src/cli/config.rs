@@ -1,61 +1,66 @@
 //! `playbooks.toml`.
 
-use std::fmt;
-use std::path::Path;
+use std::num::NonZero;
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use toml::{Table, Value};
 
-use super::{Refused, file, refuse};
+use super::surroundings::Surroundings;
+use super::{Refused, note, refuse};
 use crate::adapters::openai::Choice;
 use crate::syntax::{Diagnostic, Span};
 
 const FILE_NAME: &str = "playbooks.toml";
 
+/// Keys that Playbooks AI reads, and that have no meaning here.
+const IGNORED: [&str; 9] = [
+    "artifact_result_threshold",
+    "debug",
+    "langfuse",
+    "litellm",
+    "llm_cache",
+    "message_batch_max_wait",
+    "message_batch_timeout",
+    "timeout_s",
+    "timestamp_granularity",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    #[serde(deserialize_with = "name_or_table")]
     pub model: Choice,
+    #[serde(alias = "max_llm_calls")]
     pub max_requests: Option<u32>,
+    /// In seconds.
+    pub command_timeout: Option<NonZero<u32>>,
     pub allow: Vec<String>,
 }
 
 impl Config {
-    /// The file in `folder`, or else the one in the current folder.
-    pub fn find(folder: &Path) -> Result<Self, Refused> {
-        let Some(path) = [folder.join(FILE_NAME), FILE_NAME.into()].into_iter().find(|path| path.exists()) else {
-            return Ok(Self::default());
+    pub fn find(surroundings: &Surroundings) -> Result<Self, Refused> {
+        let Some(source) = surroundings.find(FILE_NAME)? else { return Ok(Self::default()) };
+        // No line is quoted, in case someone has put a key on it.
+        let fault = |place: String, problem: &str| {
+            let error = Diagnostic::error(format!("{}{place}: {}", source.name(), problem.trim().replace('\n', " ")));
+            refuse(&error.hint("docs/models.md lists the settings"), None)
         };
-        let source = file::read(&path)?;
-        toml::from_str(source.text()).map_err(|error| {
-            // The line is not quoted, in case someone has put a key on it.
-            let line = source.line(Span::new(error.span().unwrap_or_default().start, 0));
-            let problem = Diagnostic::error(format!("{}:{line}: {}", source.name(), error.message()));
-            refuse(&problem.hint("correct that line; docs/models.md lists the settings"), None)
-        })
+        let mut table: Table = toml::from_str(source.text()).map_err(|error| {
+            fault(format!(":{}", source.line(Span::new(error.span().unwrap_or_default().start, 0))), error.message())
+        })?;
+        let mut ignored: Vec<&str> = IGNORED.into_iter().filter(|key| table.remove(*key).is_some()).collect();
+        match table.get_mut("model") {
+            Some(Value::Table(model)) => {
+                ignored.extend(model.remove("compilation").map(|_| "model.compilation"));
+                if let Some(Value::Table(execution)) = model.remove("execution") {
+                    model.extend(execution);
+                }
+            }
+            Some(name) => *name = Table::from_iter([("name".to_owned(), name.clone())]).into(),
+            None => {}
+        }
+        if !ignored.is_empty() {
+            note(&format!("note: these keys of {} have no meaning here: {}", source.name(), ignored.join(", ")));
+        }
+        table.try_into().map_err(|error: toml::de::Error| fault(String::new(), &error.to_string()))
     }
-}
-
-fn name_or_table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Choice, D::Error> {
-    struct Either;
-
-    impl<'de> Visitor<'de> for Either {
-        type Value = Choice;
-
-        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-            f.write_str("\"provider/name\" or a table")
-        }
-
-        fn visit_str<E>(self, name: &str) -> Result<Choice, E> {
-            Ok(Choice::default().with_model(name))
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Choice, A::Error> {
-            Choice::deserialize(MapAccessDeserializer::new(table))
-        }
-    }
-
-    deserializer.deserialize_any(Either)
 }

@@ -1,7 +1,7 @@
 //! `check --explain`: how each step is read.
 
 use super::remark::{BOLD, DIM, JUDGED};
-use crate::program::{Duty, Instruction, Liberty, Named, Op, Playbook, Program, Role, Sender, Step};
+use crate::program::{Duty, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
 use crate::syntax::text::printable;
 
 pub fn explain(program: &Program) -> String {
@@ -10,26 +10,32 @@ pub fn explain(program: &Program) -> String {
         let remote =
             if agent.remote.is_some() { "  (MCP server: its tools are checked when the run starts)" } else { "" };
         lines.push(format!("{BOLD}# {}{BOLD:#}{remote}", printable(&agent.name)));
-        agent.playbooks.iter().for_each(|&playbook| add_playbook(&mut lines, program, &program[playbook]));
+        agent.playbooks.iter().for_each(|&playbook| add_playbook(&mut lines, program, playbook));
     }
     lines.join("\n") + "\n"
 }
 
-fn add_playbook(lines: &mut Vec<String>, program: &Program, playbook: &Playbook) {
+fn add_playbook(lines: &mut Vec<String>, program: &Program, id: PlaybookId) {
+    let playbook = &program[id];
     let marks = [(playbook.starts, "  (starts the run)"), (playbook.public, "  (public)")];
     let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
     lines.push(format!("{BOLD}## {}{BOLD:#}{marks}", printable(&playbook.name)));
+    for trigger in program[playbook.agent].triggers.iter().filter(|trigger| trigger.playbook == id) {
+        let (line, kind) = (program.source.line(trigger.span), kind(trigger.is_judged()));
+        lines.push(format!("{DIM}{line:>5}{DIM:#}  {kind}  Trigger: {}", printable(&trigger.text)));
+    }
     let mut facts: Vec<Vec<String>> = vec![Vec::new(); playbook.body.steps.len()];
     for instruction in &playbook.body.code {
         facts[instruction.step].extend(facts_of(instruction, program));
     }
-    for (Step { number, text, line, judgement, rescue, .. }, mut facts) in playbook.body.steps.iter().zip(facts) {
-        let kind = match judgement.as_deref() {
-            Some("") => format!("{JUDGED}prose{JUDGED:#}"),
-            _ => "exact".to_owned(),
-        };
+    for (Step { number, text, line, judgement, rescue, is_routed, .. }, mut facts) in
+        playbook.body.steps.iter().zip(facts)
+    {
+        let kind = kind(judgement.as_deref() == Some(""));
         facts.extend(judgement.clone().filter(|reason| !reason.is_empty()));
-        facts.extend(rescue.map(|_| "the next step tests for its failure".to_owned()));
+        facts.extend(rescue.map(|_| {
+            if *is_routed { "has a route for failure" } else { "the next step tests for its failure" }.to_owned()
+        }));
         facts.dedup();
         let indent = "  ".repeat(number.matches('.').count());
         let margin = format!("\n{:14}{indent}", "");
@@ -40,6 +46,10 @@ fn add_playbook(lines: &mut Vec<String>, program: &Program, playbook: &Playbook)
         };
         lines.push(format!("{DIM}{line:>5}{DIM:#}  {kind}  {indent}{}{facts}", printable(text).replace('\n', &margin)));
     }
+}
+
+fn kind(is_prose: bool) -> String {
+    if is_prose { format!("{JUDGED}prose{JUDGED:#}") } else { "exact".to_owned() }
 }
 
 fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
@@ -55,6 +65,7 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
             Sender::Anyone if wanted.paired => "waits for what was asked above".to_owned(),
             Sender::Anyone => "waits for any message".to_owned(),
         }),
+        Op::Command { .. } => facts.push("runs a command".to_owned()),
         Op::Listen => facts.push("waits for the user between passes".to_owned()),
         _ => {}
     }

@@ -6,24 +6,43 @@ use std::path::Path;
 
 use super::{Refused, note, refuse, report};
 use crate::syntax::text::count;
-use crate::syntax::{Diagnostic, Diagnostics, Source};
+use crate::syntax::{Diagnostic, Diagnostics, MAX_PROGRAM_BYTES, Source, with_imports};
 
-const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
+/// The program at `path`, with its imports in place.
+pub fn program(path: &Path) -> Result<Source, Refused> {
+    let import = |importer: &str, relative: &str| {
+        let joined = Path::new(importer).with_file_name(relative);
+        // However a file is reached it gets one name, so that a circle of imports shows.
+        let here = std::env::current_dir().unwrap_or_default();
+        match joined.canonicalize() {
+            Ok(real) if path.canonicalize().is_ok_and(|root| root == real) => load(path),
+            Ok(real) => load(real.strip_prefix(here).unwrap_or(&real)),
+            Err(_) => {
+                load(&joined).map_err(|error| error.hint("check the path, which is relative to this file").into())
+            }
+        }
+    };
+    with_imports(read(path)?, &import).map_err(|fault| refuse(&fault.0, Some(&fault.1)))
+}
 
 pub fn read(path: &Path) -> Result<Source, Refused> {
+    load(path).map_err(|error| refuse(&error, None))
+}
+
+fn load(path: &Path) -> Result<Source, Box<Diagnostic>> {
     let name = path.display().to_string();
-    let fault = |problem: &str, hint: &str| refuse(&Diagnostic::error(format!("`{name}` {problem}")).hint(hint), None);
+    let fault = |problem: &str, hint: &str| Box::new(Diagnostic::error(format!("`{name}` {problem}")).hint(hint));
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(
+    File::open(path).and_then(|file| file.take(MAX_PROGRAM_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(
         |error| match error.kind() {
             ErrorKind::NotFound => fault("does not exist", "check the path, which is relative to the current folder"),
             ErrorKind::IsADirectory => fault("is a folder", "name a file in it"),
             _ => fault(&format!("cannot be read: {error}"), "check the file's permissions"),
         },
     )?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let problem = format!("is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(fault(&problem, "split it, and let a tool fetch any bulky data"));
+    if bytes.len() > MAX_PROGRAM_BYTES {
+        let problem = format!("is larger than {} MiB", MAX_PROGRAM_BYTES >> 20);
+        return Err(fault(&problem, "let `Loadfile` or a tool fetch any bulky data"));
     }
     let end = match str::from_utf8(&bytes) {
         Ok(text) if !text.contains('\0') => return Ok(Source::new(name, text)),

@@ -9,7 +9,9 @@ mod file;
 mod piped;
 mod remark;
 mod run;
+mod surroundings;
 mod terminal;
+mod usage;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -46,23 +48,19 @@ impl From<Status> for Exit {
 struct Refused;
 
 pub fn main() -> ExitCode {
-    if let Some(level) = environment("PLAYBOOKS_LOG").and_then(|level| level.parse::<tracing::Level>().ok()) {
+    let command = arguments::parse();
+    let verbose = matches!(&command, Command::Run(run) if run.verbose).then_some(tracing::Level::DEBUG);
+    if let Some(level) = std::env::var("PLAYBOOKS_LOG").ok().and_then(|level| level.parse().ok()).or(verbose) {
         // Only our own messages, since a library's may hold a secret.
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-        tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().without_time().with_target(false).with_writer(std::io::stderr))
-            .with(ours)
-            .init();
+        let lines = tracing_subscriber::fmt::layer().without_time().with_target(false).with_writer(std::io::stderr);
+        tracing_subscriber::registry().with(lines).with(ours).init();
     }
-    let exit = match arguments::parse() {
+    let exit = match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::check(&arguments),
     };
     ExitCode::from(exit.unwrap_or(Exit::Refused) as u8)
-}
-
-fn environment(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 /// Writes a line to stderr, in colour if that is a terminal. A failure has nowhere to be reported.

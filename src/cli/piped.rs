@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 
 use super::editor::discard_typed;
 use super::note;
-use super::remark::remark;
+use super::remark::Remarks;
 use crate::machine::{Ending, Event, Prompt};
 use crate::program::Value;
 use crate::runtime::Person;
@@ -16,6 +16,7 @@ use crate::syntax::text::printable;
 type Line = Result<Option<String>, Ending>;
 
 pub struct Piped {
+    remarks: Remarks,
     json: bool,
     stdout: BufWriter<Stdout>,
     stdout_is_terminal: bool,
@@ -25,9 +26,10 @@ pub struct Piped {
 }
 
 impl Piped {
-    pub fn new(json: bool) -> Self {
+    pub fn new(remarks: Remarks, json: bool) -> Self {
         let stdout = io::stdout();
         Self {
+            remarks,
             json,
             stdout_is_terminal: stdout.is_terminal(),
             stdout: BufWriter::new(stdout),
@@ -47,7 +49,7 @@ impl Person for Piped {
             Event::Said { text, .. } if self.stdout_is_terminal => return writeln!(self.stdout, "{}", printable(text)),
             Event::Said { text, .. } => return writeln!(self.stdout, "{text}"),
             Event::Asked { text, .. } => Some(printable(text)),
-            event => remark(event),
+            event => self.remarks.on(event),
         };
         if let Some(aside) = aside {
             self.flush()?;

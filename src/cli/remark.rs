@@ -10,11 +10,32 @@ pub const DIM: Style = Style::new().dimmed();
 pub const JUDGED: Style = AnsiColor::Yellow.on_default();
 
 /// What the person is told about the run itself, as against what its agents say.
-pub fn remark(event: &Event) -> Option<String> {
+#[derive(Clone, Copy)]
+pub struct Remarks {
+    pub progress: bool,
+    /// What agents send each other.
+    pub traffic: bool,
+}
+
+impl Remarks {
+    pub fn on(self, event: &Event) -> Option<String> {
+        let wanted = match event {
+            Event::ApprovalRequested { .. } | Event::QuestionWithdrawn { .. } => true,
+            Event::Called { .. } | Event::Returned { .. } | Event::MessageSent { .. } => self.traffic,
+            _ => self.progress,
+        };
+        wanted.then(|| remark(event))?
+    }
+}
+
+fn remark(event: &Event) -> Option<String> {
     let text = match event {
         Event::ApprovalRequested { agent, tool, arguments } => {
             format!("{agent} wants to call {tool} with {}", arguments.json())
         }
+        Event::Called { agent, callee, arguments } => format!("{agent} → {callee} {}", arguments.json()),
+        Event::Returned { agent, callee, value } => format!("{agent} ← {callee} {}", value.json()),
+        Event::MessageSent { agent, to, text } => format!("{agent} → {to}: {text}"),
         Event::QuestionWithdrawn { .. } => "(that question no longer needs an answer)".to_owned(),
         Event::WaitNotified { agent, waiting_for, elapsed_s } => {
             format!("{agent} has waited {elapsed_s} s for {waiting_for}")

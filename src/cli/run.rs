@@ -1,27 +1,31 @@
 //! `playbooks run`. All that can be refused is refused before the first step.
 
-use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::io::{self, IsTerminal, Read};
+use std::num::NonZero;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 
 use super::arguments::Run;
 use super::config::Config;
 use super::piped::Piped;
-use super::remark::DIM;
+use super::remark::{DIM, Remarks};
+use super::surroundings::Surroundings;
 use super::terminal::Terminal;
-use super::{Exit, Refused, environment, file, note, refuse, report};
+use super::{Exit, Refused, file, note, refuse, report, usage};
+use crate::adapters::local::Local;
 use crate::adapters::mcp::Servers;
 use crate::adapters::openai::{Endpoint, OpenAi};
 use crate::machine::{Ending, Event, Settings};
-use crate::program::{Catalog, Invocation, Program, compile};
+use crate::program::{Catalog, Invocation, Program, STARTUP_MESSAGE, Value, compile};
 use crate::runtime::{Person, Runtime};
 use crate::syntax::text::{count, printable};
 use crate::syntax::{Diagnostic, Diagnostics};
 
 /// How many of the steps that need a model are shown.
 const MAX_STEPS_SHOWN: usize = 10;
+const COMMAND_TIMEOUT_S: u32 = 600;
 
 /// A run that is ready to start, but for its servers.
 struct Launch<'a> {
@@ -31,19 +35,29 @@ struct Launch<'a> {
     settings: Settings,
     endpoint: Option<Endpoint>,
     servers: Arc<Servers>,
+    surroundings: Surroundings,
+    command_timeout: Duration,
 }
 
 pub fn run(arguments: &Run) -> Result<Exit, Refused> {
-    let launch = Launch::prepare(arguments)?;
+    let (program, warnings) = compile(file::program(&arguments.file)?, &Catalog::new());
+    if warnings.errors() > 0 {
+        file::show(&warnings, &program.source)?;
+    }
+    if arguments.wants_usage {
+        return usage::show(&program, arguments.playbook.as_deref());
+    }
+    let launch = Launch::prepare(arguments, program, warnings)?;
+    let remarks = Remarks { progress: !arguments.quiet, traffic: arguments.snoop };
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let executor = executor.map_err(|error| refuse(&Diagnostic::error(format!("cannot start: {error}")), None))?;
-    let is_capable = io::stdout().is_terminal() && environment("TERM").as_deref() != Some("dumb");
+    let is_capable = io::stdout().is_terminal() && std::env::var("TERM").as_deref() != Ok("dumb");
     let exit = executor.block_on(async {
         let servers = launch.servers.clone();
         let exit = if launch.settings.attended && is_capable && !arguments.json {
-            launch.start(Terminal::new()).await
+            launch.start(Terminal::new(remarks, arguments.stream)).await
         } else {
-            launch.start(Piped::new(arguments.json)).await
+            launch.start(Piped::new(remarks, arguments.json)).await
         };
         servers.close().await;
         exit
@@ -54,29 +68,32 @@ pub fn run(arguments: &Run) -> Result<Exit, Refused> {
 }
 
 impl<'a> Launch<'a> {
-    fn prepare(arguments: &'a Run) -> Result<Self, Refused> {
-        let (program, warnings) = compile(file::read(&arguments.file)?, &Catalog::new());
-        if warnings.errors() > 0 {
-            file::show(&warnings, &program.source)?;
-        }
+    fn prepare(arguments: &'a Run, program: Program, warnings: Diagnostics) -> Result<Self, Refused> {
         let refuse = |error: Box<Diagnostic>| refuse(&error, Some(&program.source));
-        let folder = arguments.file.parent().unwrap_or(Path::new(""));
-        let config = Config::find(folder)?;
+        let surroundings = Surroundings::of(&arguments.file)?;
+        let environment = |name: &str| surroundings.environment.get(name).cloned();
+        let config = Config::find(&surroundings)?;
         let choice = match arguments.model.clone().or_else(|| environment("PLAYBOOKS_MODEL")) {
             Some(model) => config.model.with_model(model.trim()),
             None => config.model,
         };
         let endpoint = choice.resolve(&environment).map_err(refuse)?;
+        let takes_input = program.source.text().contains(&format!("${STARTUP_MESSAGE}"));
+        let startup = takes_input.then(|| startup_message(arguments)).transpose().map_err(refuse)?;
         let settings = Settings {
+            variables: startup.map(|message| (STARTUP_MESSAGE.to_owned(), message)).into_iter().collect(),
+            first_message: arguments.message.clone().filter(|_| !takes_input),
+            interactive: !arguments.non_interactive,
             has_model: endpoint.is_some(),
             fuse: endpoint.as_ref().is_some_and(|endpoint| endpoint.fuse),
-            attended: io::stdin().is_terminal() && io::stderr().is_terminal(),
+            attended: !arguments.non_interactive && io::stdin().is_terminal() && io::stderr().is_terminal(),
             allow: [config.allow, arguments.allow.clone()].concat(),
             max_requests: arguments.max_requests.or(config.max_requests).unwrap_or(Settings::default().max_requests),
         };
-        let folder = std::env::current_dir().unwrap_or_default().join(folder);
-        let servers = Arc::new(Servers::new(&program, &folder, &environment).map_err(refuse)?);
-        Ok(Self { arguments, program, warnings, settings, endpoint, servers })
+        let servers = Arc::new(Servers::new(&program, &surroundings.folder, &environment).map_err(refuse)?);
+        let command_timeout =
+            Duration::from_secs(config.command_timeout.map_or(COMMAND_TIMEOUT_S, NonZero::get).into());
+        Ok(Self { arguments, program, warnings, settings, endpoint, servers, surroundings, command_timeout })
     }
 
     async fn start(mut self, mut person: impl Person) -> Result<Exit, Refused> {
@@ -107,7 +124,14 @@ impl<'a> Launch<'a> {
             ));
         }
         let model = self.endpoint.map(|endpoint| Box::new(OpenAi::new(endpoint)) as _);
-        let runtime = Arc::new(Runtime { program: self.program, settings: self.settings, model, tools: self.servers });
+        let system = Box::new(Local::new(
+            &self.program,
+            &self.surroundings.folder,
+            self.surroundings.environment,
+            self.command_timeout,
+        ));
+        let runtime =
+            Arc::new(Runtime { program: self.program, settings: self.settings, model, tools: self.servers, system });
         let ending = runtime.clone().run(id, entry, &mut person, stop).await;
         Ok(conclude(&ending, &runtime.program))
     }
@@ -127,18 +151,32 @@ impl<'a> Launch<'a> {
                 "give one the trigger `When program starts`, or pass `--playbook NAME` or `--model provider/name`",
             )));
         }
-        let judged = self.program.judged_steps(&entry);
+        let judged = self.program.judged_lines(&entry);
         let Some(first) = judged.first().filter(|_| !self.settings.has_model) else { return Ok(entry) };
-        let steps = count(judged.len(), "step");
+        let steps = count(judged.len(), "line");
         let mut error = Diagnostic::error(format!("no model is set, and the program needs one for {steps}"))
-            .at(first.span)
+            .at(first.0)
             .hint("set a provider's key, such as OPENAI_API_KEY, or pass a model, as in `--model ollama/qwen3`");
-        for step in judged.iter().take(MAX_STEPS_SHOWN) {
-            let reason = step.judgement.as_deref().filter(|reason| !reason.is_empty());
-            error = error.related(step.span, reason.unwrap_or("prose"));
+        for &(span, reason) in judged.iter().take(MAX_STEPS_SHOWN) {
+            error = error.related(span, if reason.is_empty() { "prose" } else { reason });
         }
         Err(refuse(&error))
     }
+}
+
+/// All of the piped input and `--message`, or null if there is neither.
+fn startup_message(arguments: &Run) -> Result<Value, Box<Diagnostic>> {
+    let mut piped = String::new();
+    if !io::stdin().is_terminal() {
+        let read = io::stdin().take(Value::MAX_BYTES as u64 + 1).read_to_string(&mut piped);
+        read.map_err(|error| Diagnostic::error(format!("cannot read the input: {error}")).hint("give it UTF-8 text"))?;
+    }
+    let parts = [
+        piped.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']),
+        arguments.message.as_deref().unwrap_or_default(),
+    ];
+    let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { Ok(Value::Null) } else { Value::from(parts.join("\n\n")).bounded() }
 }
 
 fn conclude(ending: &Ending, program: &Program) -> Exit {

@@ -14,7 +14,7 @@ use reedline::Signal;
 use tokio::time::{Instant, sleep_until};
 
 use super::editor::Editor;
-use super::remark::{DIM, remark};
+use super::remark::{DIM, Remarks};
 use crate::machine::{Ending, Event, Prompt};
 use crate::runtime::Person;
 use crate::syntax::Diagnostic;
@@ -25,6 +25,8 @@ const COLOURS: [AnsiColor; 4] = [AnsiColor::Cyan, AnsiColor::Magenta, AnsiColor:
 const INTERRUPTIBLE_AFTER: Duration = Duration::from_secs(1);
 
 pub struct Terminal {
+    remarks: Remarks,
+    streams: bool,
     out: AutoStream<Stdout>,
     editor: Editor,
     speakers: IndexSet<String>,
@@ -46,8 +48,10 @@ struct Draft {
 }
 
 impl Terminal {
-    pub fn new() -> Self {
+    pub fn new(remarks: Remarks, streams: bool) -> Self {
         Self {
+            remarks,
+            streams,
             out: anstream::stdout(),
             editor: Editor::default(),
             speakers: IndexSet::new(),
@@ -117,7 +121,7 @@ impl Person for Terminal {
         let thinking = |agent: &str| format!("{} is thinking…", printable(agent));
         match event {
             Event::Said { agent, text } | Event::Asked { agent, text } => self.speak(agent, text),
-            Event::WaitNotified { agent, .. } => self.set_activity(agent, remark(event)),
+            Event::WaitNotified { agent, .. } => self.set_activity(agent, self.remarks.on(event)),
             Event::WaitEnded { agent, .. } => self.set_activity(agent, None),
             Event::ModelCalled { agent, .. } | Event::ReplyRejected { agent, .. } => {
                 if self.draft.as_ref().is_some_and(|draft| draft.agent == **agent) {
@@ -130,7 +134,7 @@ impl Person for Terminal {
                 self.set_activity(agent, None)
             }
             event => {
-                let remark = remark(event);
+                let remark = self.remarks.on(event);
                 if let Event::RunEnded { .. } = event {
                     self.activities.clear();
                 } else if remark.is_none() {
@@ -160,7 +164,7 @@ impl Person for Terminal {
 
     fn preview(&mut self, agent: &str, texts: &[String]) -> io::Result<()> {
         let asking = matches!(self.prompt, Some((Prompt::Answer | Prompt::Approval, _)));
-        if asking || self.draft.as_ref().is_some_and(|draft| draft.agent != agent) {
+        if asking || !self.streams || self.draft.as_ref().is_some_and(|draft| draft.agent != agent) {
             return Ok(());
         }
         for (index, text) in texts.iter().map(|text| printable(text)).take_while(|text| !text.is_empty()).enumerate() {

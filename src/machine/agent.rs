@@ -1,6 +1,6 @@
 //! One agent's state, and which of its tasks gets the next turn.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use super::task::{Origin, State, Task};
 use super::turn::Turn;
 use super::variables::Variable;
 use super::{Effect, Input, Millis, Outcome, Settings, Ticket};
-use crate::program::{AgentId, Invocation, Program};
+use crate::program::{AgentId, Invocation, Program, When};
 use crate::syntax::Span;
 
 /// How much effort an agent spends before it lets the others, and Ctrl-C, have a turn.
@@ -29,6 +29,8 @@ pub struct Agent {
     pub(super) to_start: VecDeque<Invocation>,
     /// Open asks whose playbook has ended, and the step at which it did.
     pub(super) uncollected: Vec<(Ticket, Span)>,
+    /// The exact triggers that were true when last tested.
+    pub(super) holding: BTreeSet<usize>,
     ready: VecDeque<TaskId>,
     /// The task that has the agent until it waits: an agent does one thing at a time.
     active: Option<TaskId>,
@@ -53,6 +55,7 @@ impl Agent {
             tasks: BTreeMap::new(),
             to_start: VecDeque::new(),
             uncollected: Vec::new(),
+            holding: BTreeSet::new(),
             ready: VecDeque::new(),
             active: None,
             serial: 0,
@@ -62,12 +65,15 @@ impl Agent {
     /// Takes in `input`, and goes on as far as it can without another.
     pub fn handle(&mut self, program: &Program, settings: &Settings, now: Millis, input: Input) -> Vec<Effect> {
         let mut transition = Transition { program, settings, now, effects: Vec::new() };
+        if self.serial == 0 {
+            self.endow(settings);
+        }
         match input {
             Input::Start(invocations) => {
                 self.to_start.extend(invocations);
                 self.start_next();
             }
-            Input::Call { caller, invocation } => self.spawn(Origin::Call(caller), invocation),
+            Input::Call { caller, invocation } => _ = self.spawn(Origin::Call(caller), invocation),
             Input::Letter(letter) => self.receive(letter, &mut transition),
             Input::Abandoned(ticket) => {
                 self.inbox.forget(ticket);
@@ -85,6 +91,23 @@ impl Agent {
                     }
                     (_, outcome) => self.turn(ticket.task, &mut transition, |turn| turn.settle(ticket, outcome)),
                 }
+            }
+            Input::Finish => {
+                (self.to_start, self.inbox) = Default::default();
+                for id in self.tasks.keys().copied().collect::<Vec<_>>() {
+                    self.turn(id, &mut transition, |turn| turn.abandon());
+                }
+                // With no steps to do, this task only attends to the triggers.
+                let id = self.spawn(
+                    Origin::Letter,
+                    Invocation { playbook: program[self.id].listen, arguments: IndexMap::new() },
+                );
+                self.turn(id, &mut transition, |turn| {
+                    turn.task.frame.go_to(usize::MAX);
+                    if let Err(failure) = turn.fire_triggers(|when| matches!(when, When::End), &IndexMap::new()) {
+                        turn.leave(Err(failure));
+                    }
+                });
             }
             Input::Continue => {}
         }
@@ -139,10 +162,11 @@ impl Agent {
         }
     }
 
-    pub(super) fn spawn(&mut self, origin: Origin, invocation: Invocation) {
+    pub(super) fn spawn(&mut self, origin: Origin, invocation: Invocation) -> TaskId {
         let id = TaskId(self.next_serial());
         self.tasks.insert(id, Task::new(id, origin, invocation));
         self.ready.push_back(id);
+        id
     }
 
     pub(super) fn next_serial(&mut self) -> u64 {

@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::effect::{Caller, Letter, QuestionKind};
-use super::task::{Frame, OpenAsk, State};
+use super::task::{OpenAsk, State};
 use super::turn::Turn;
 use super::variables::admitted;
 use super::wait::Awaited;
 use super::{Effect, Event, Failure, Input, Job, Ticket, ToolCall};
-use crate::program::{AgentId, Callee, Invocation, Liberty, Named, Op, Place, Program, Value};
+use crate::program::{AgentId, Callee, Invocation, Liberty, Named, Op, Place, Program, Value, When};
 use crate::syntax::name;
 
 const MAX_CALL_DEPTH: usize = 200;
@@ -62,16 +62,8 @@ impl Intent {
 
 /// The required parameters that `arguments` lacks.
 pub fn missing<'p>(program: &'p Program, callee: &Callee, arguments: &Arguments) -> Vec<&'p str> {
-    let required: Vec<&str> = match callee {
-        Callee::Playbook(id) => program[*id]
-            .parameters
-            .iter()
-            .filter(|parameter| parameter.default.is_none())
-            .map(|parameter| parameter.name.as_str())
-            .collect(),
-        Callee::Tool { .. } => program.tool(callee).into_iter().flat_map(|tool| tool.required()).collect(),
-    };
-    required.into_iter().filter(|name| !arguments.contains_key(*name)).collect()
+    let parameters = program.parameters(callee).into_iter().flatten();
+    parameters.filter(|(name, required)| *required && !arguments.contains_key(*name)).map(|(name, _)| name).collect()
 }
 
 /// `arguments` as `callee` takes them: checked, and with defaults filled in.
@@ -102,10 +94,13 @@ pub fn checked(program: &Program, callee: &Callee, mut arguments: Arguments) -> 
 impl Turn<'_> {
     /// A call that the author wrote. The model supplies only what it lacks.
     pub fn call_exactly(&mut self, callee: Callee, arguments: Arguments) -> Result<(), Failure> {
-        if !missing(self.program, &callee, &arguments).is_empty() {
+        if !missing(self.program, &callee, &arguments).is_empty() && !matches!(self.op(), Some(Op::Python)) {
             return self.supply(callee, arguments);
         }
         let arguments = checked(self.program, &callee, arguments)?;
+        if let Some(builtin) = self.program.builtin(&callee) {
+            return self.builtin(builtin, &arguments);
+        }
         self.call(Intent { target: Target::Callee(callee, arguments), chosen: false })
     }
 
@@ -137,6 +132,16 @@ impl Turn<'_> {
 
     /// Makes the call for the instruction in hand.
     pub fn call(&mut self, intent: Intent) -> Result<(), Failure> {
+        if let Target::Callee(callee, arguments) = &intent.target
+            && self.fire_triggers(|when| matches!(when, When::Before(own) if own == callee), arguments)?
+        {
+            self.task.frame.progress.held = Some(intent);
+            return Ok(());
+        }
+        self.call_now(intent)
+    }
+
+    pub fn call_now(&mut self, intent: Intent) -> Result<(), Failure> {
         if self.task.depth() >= MAX_CALL_DEPTH {
             let failure = Failure::new(format!("calls are nested more than {MAX_CALL_DEPTH} deep"));
             return Err(failure.hint("give the recursion an `If` that ends it, or use a loop").fatal());
@@ -145,10 +150,9 @@ impl Turn<'_> {
             && self.program[*playbook].agent == self.agent.id
         {
             self.announce(&intent);
-            let frame =
-                Frame::new(Invocation { playbook: *playbook, arguments: arguments.clone() }, self.task.talk.heard);
+            let invocation = Invocation { playbook: *playbook, arguments: arguments.clone() };
             self.task.frame.progress.pending = Some(intent);
-            self.task.callers.push(std::mem::replace(&mut self.task.frame, frame));
+            self.enter_playbook(invocation);
             return Ok(());
         }
         let ticket = self.dispatch(&intent);
@@ -215,7 +219,7 @@ impl Turn<'_> {
     }
 
     /// Makes a call's result known.
-    pub fn note_result(&mut self, intent: &Intent, result: &Result<Value, Failure>) {
+    pub fn note_result(&mut self, intent: &Intent, result: &Result<Value, Failure>) -> Result<(), Failure> {
         let name = intent.name(self.program);
         if self.is_memorable(intent) {
             self.remember(|| match result {
@@ -227,12 +231,16 @@ impl Turn<'_> {
         if let Ok(value) = result {
             self.emit(Event::Returned { agent: self.name(), callee: name, value: value.clone() });
         }
+        if let (Target::Callee(callee, arguments), Ok(_)) = (&intent.target, result) {
+            self.fire_triggers(|when| matches!(when, When::After(own) if own == callee), arguments)?;
+        }
+        Ok(())
     }
 
     /// The call that the instruction in hand waited for has ended.
     pub fn returned(&mut self, result: Result<Value, Failure>) -> Result<(), Failure> {
         let Some(intent) = self.task.frame.progress.pending.take() else { return Ok(()) };
-        self.note_result(&intent, &result);
+        self.note_result(&intent, &result)?;
         let tolerant = self.prose().is_some_and(|prose| prose.liberties.contains(&Liberty::Tolerate));
         let value = match result {
             Ok(value) => value,

@@ -30,6 +30,8 @@ pub enum Input {
     /// The caller has stopped waiting.
     Abandoned(Ticket),
     Settled(Ticket, Outcome),
+    /// The run is ending: drop all work, and run the playbooks that are for the end.
+    Finish,
     /// Go on with work that was put down to let others have a turn.
     Continue,
 }
@@ -80,10 +82,30 @@ pub enum Effect {
 pub enum Job {
     Model(Box<Request>),
     Tool(ToolCall),
+    Work(Work),
     /// A `background` timer paces a wait, and cannot end it.
     Timer {
         until: Millis,
         background: bool,
+    },
+}
+
+/// What the author wrote for the machine that the run is on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Work {
+    Read {
+        path: String,
+    },
+    /// The script finds the values in `$PLAYBOOKS_VALUE_1` and so on.
+    Command {
+        script: String,
+        values: Vec<String>,
+    },
+    /// A message for the coroutine `id`. The outcome is the next message from it.
+    Python {
+        agent: AgentId,
+        id: u64,
+        message: Value,
     },
 }
 

@@ -70,7 +70,7 @@ impl Evaluation<'_, '_> {
                 let base = self.value(base)?;
                 // `If $error.message == "…"` is simply false after a step that succeeded.
                 if is_error && base == Value::Null {
-                    return Ok("".into());
+                    return Ok(if self.value(&keys[0])? == "exit_code".into() { Value::Int(0) } else { "".into() });
                 }
                 keys.iter().try_fold(base, |value, key| Ok::<_, Stop>(operators::index(&value, &self.value(key)?)?))?
             }
@@ -126,7 +126,8 @@ impl Evaluation<'_, '_> {
         Ok(text)
     }
 
-    fn replay(&mut self) -> Option<Value> {
+    /// The next value in the log, if an earlier pass came this far.
+    pub fn replay(&mut self) -> Option<Value> {
         let value = self.turn.task.frame.progress.log.get(self.replayed)?;
         self.replayed += 1;
         Some(value.clone())

@@ -23,6 +23,10 @@ pub enum Event {
         line: usize,
         reason: String,
     },
+    Triggered {
+        agent: Arc<str>,
+        playbook: Arc<str>,
+    },
     Said {
         agent: Arc<str>,
         text: String,

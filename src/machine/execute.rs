@@ -4,9 +4,10 @@ use super::effect::QuestionKind;
 use super::eval::Stop;
 use super::task::Loop;
 use super::turn::Turn;
-use super::{Failure, operators};
-use crate::program::{Condition, Expect, Items, Op, Place, Value};
+use super::{Failure, Work, operators};
+use crate::program::{Condition, Expect, Items, Label, Op, Place, Value};
 use crate::syntax::Type;
+use crate::syntax::text::{count, gist};
 
 impl Turn<'_> {
     /// Runs `op`. One that blocks is run again from its start, so none acts before it has its values.
@@ -18,7 +19,10 @@ impl Turn<'_> {
                 self.say(text.to_string());
                 self.advance();
             }
-            Op::Ask { question, .. } => {
+            Op::Ask { question, into } => {
+                if let Some(answer) = self.task.frame.progress.heard.take() {
+                    return Ok(self.take_answer(into.as_ref(), answer)?);
+                }
                 let question = self.value(question)?;
                 let advice = self
                     .task
@@ -48,7 +52,31 @@ impl Turn<'_> {
                 ..1.0 => self.advance(),
                 milliseconds => self.sleep(milliseconds),
             },
+            Op::Command { script, values, into } => {
+                let mut evaluation = self.evaluation();
+                let values =
+                    values.iter().map(|value| Ok(evaluation.value(value)?.to_string())).collect::<Result<_, Stop>>()?;
+                match evaluation.replay() {
+                    None => self.work(Work::Command { script: script.clone(), values }, "a command"),
+                    Some(output) => {
+                        if into.is_none() {
+                            self.remember(|| {
+                                format!("the command wrote {}", Value::from(gist(&output.to_string())).json())
+                            });
+                        }
+                        self.conclude(into.as_ref(), output)?;
+                    }
+                }
+            }
+            Op::Python => self.python()?,
+            Op::Raw(prompt) => self.ask_raw(prompt)?,
             Op::End => self.end_program(),
+            &Op::Back { to, step, loops, attempts } => self.go_back(to, step, loops, attempts),
+            Op::Recover { loops } => {
+                self.task.frame.loops.truncate(*loops);
+                self.task.frame.failure = None;
+                self.advance();
+            }
             Op::Jump(label) => self.jump(*label),
             Op::Branch { condition: Condition::Exact(term), .. } => {
                 let verdict = self.value(term)?.is_truthy();
@@ -118,10 +146,36 @@ impl Turn<'_> {
     pub fn decide(&mut self, verdict: bool) {
         let Some(&Op::Branch { wanted, otherwise, rescues, .. }) = self.op() else { return };
         match self.task.frame.failure.take() {
+            Some(failure) if rescues != Some(verdict) && self.current().is_routed => self.fail(failure),
             Some(failure) if rescues != Some(verdict) => self.leave(Err(failure)),
             _ if verdict == wanted => self.advance(),
             _ => self.jump(otherwise),
         }
+    }
+
+    fn go_back(&mut self, to: Label, step: usize, loops: usize, attempts: u32) {
+        let frame = &mut self.task.frame;
+        let (returns, cause) = (frame.returns.entry(step).or_default(), frame.failure.take());
+        *returns += 1;
+        if *returns < attempts {
+            frame.is_returning = true;
+            frame.loops.truncate(loops);
+            return self.jump(to);
+        }
+        let spent = format!(
+            "step {} has had its {}",
+            self.program[frame.playbook].body.steps[step].number,
+            count(attempts, "attempt")
+        );
+        let mut failure = match cause {
+            Some(mut failure) => {
+                failure.diagnostic.message += &format!(", and {spent}");
+                failure
+            }
+            None => Failure::new(spent).hint("put `Allow N attempts` under that step"),
+        };
+        failure.pass(self.current().span);
+        self.leave(Err(failure));
     }
 
     pub fn enter(&mut self, items: Value) -> Result<(), Failure> {
@@ -139,23 +193,20 @@ impl Turn<'_> {
     }
 
     /// The person has answered the question that the task was blocked on.
-    pub fn answered(&mut self, text: &str) -> Result<(), Failure> {
+    pub fn answered(&mut self, text: &str) {
         self.hear(text);
-        // A question that the model asked leaves the instruction to the model.
-        if std::mem::take(&mut self.task.frame.progress.asking) {
-            return Ok(());
-        }
-        match self.op() {
-            Some(Op::Ask { into: Some(place), .. }) => match self.program.expect(self.task.frame.playbook, place) {
-                Some(expect @ (Expect::Declared(_) | Expect::Number)) => match expect.read(text) {
-                    Some(value) => self.conclude(Some(place), value)?,
-                    None => self.task.frame.progress.misfit = Some(expect),
-                },
-                _ => self.conclude(Some(place), text.into())?,
-            },
-            Some(Op::Ask { into: None, .. }) => self.advance(),
-            Some(Op::Await(wanted)) => self.conclude(wanted.into.as_ref(), text.into())?,
-            _ => {}
+        self.task.frame.progress.heard = Some(text.into());
+    }
+
+    /// Ends an exact question with `answer`, if that fits the variable.
+    fn take_answer(&mut self, into: Option<&Place>, answer: Value) -> Result<(), Failure> {
+        let expect = into.and_then(|place| self.program.expect(self.task.frame.playbook, place));
+        match expect
+            .filter(|expect| *expect != Expect::List)
+            .map(|expect| expect.read(&answer.to_string()).ok_or(expect))
+        {
+            Some(Err(expect)) => self.task.frame.progress.misfit = Some(expect),
+            read => self.conclude(into, read.and_then(Result::ok).unwrap_or(answer))?,
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::program::Value;
 use crate::syntax::{Diagnostic, Span};
 
 /// How many of the calls that led to a failure are shown with it.
@@ -12,6 +13,8 @@ pub struct Failure {
     pub diagnostic: Box<Diagnostic>,
     /// No step of the program can deal with it, as with a bad key or a limit.
     pub fatal: bool,
+    /// What `$error` holds besides the message.
+    pub details: Vec<(String, Value)>,
 }
 
 impl Failure {
@@ -49,6 +52,6 @@ impl Failure {
 
 impl From<Box<Diagnostic>> for Failure {
     fn from(diagnostic: Box<Diagnostic>) -> Self {
-        Self { diagnostic, fatal: false }
+        Self { diagnostic, fatal: false, details: Vec::new() }
     }
 }

@@ -119,6 +119,9 @@ impl Turn<'_> {
     /// `Wait for …`: takes the oldest open ask, or else the next message.
     pub fn collect(&mut self, wanted: &Await) -> Result<(), Failure> {
         let (program, into) = (self.program, wanted.into.as_ref());
+        if let Some(heard) = self.task.frame.progress.heard.take() {
+            return self.conclude(into, heard);
+        }
         if wanted.from == Sender::User {
             if wanted.paired {
                 return self.conclude(into, self.task.last_heard.clone());
@@ -143,7 +146,7 @@ impl Turn<'_> {
             frame.answered = None;
             let asks: Vec<OpenAsk> = frame.asks.drain(range).collect();
             let answers = asks.into_iter().filter_map(|OpenAsk { intent, answer, .. }| {
-                answer.inspect(|answer| self.note_result(&intent, answer))
+                answer.map(|answer| self.note_result(&intent, &answer).and(answer))
             });
             let answers = answers.collect::<Result<Vec<Value>, Failure>>()?;
             return self.conclude(into, if wanted.all { answers.into_iter().collect() } else { answers[0].clone() });
@@ -152,17 +155,18 @@ impl Turn<'_> {
         if answered.is_some() || wanted.all && wanted.paired {
             return self.conclude(into, answered.unwrap_or_default());
         }
-        let Some(letter) = self.agent.inbox.take(wanted.from) else {
-            let name = if let Sender::Agent(agent) = wanted.from {
-                program[agent].name.to_string()
-            } else {
-                "a message".to_owned()
-            };
-            self.wait(Awaited::Message(wanted.from), name);
-            return Ok(());
+        self.take_letter(wanted.from).map_or(Ok(()), |(_, text)| self.conclude(into, text))
+    }
+
+    /// The next message from `from`. If there is none, the task waits for one.
+    pub fn take_letter(&mut self, from: Sender) -> Option<(AgentId, Value)> {
+        let Some(letter) = self.agent.inbox.take(from) else {
+            let name = if let Sender::Agent(agent) = from { &self.program[agent].name } else { "a message" };
+            self.wait(Awaited::Message(from), name.to_owned());
+            return None;
         };
         self.note_letter(&letter);
         self.task.owed.extend(letter.caller.map(|caller| caller.ticket));
-        self.conclude(into, letter.text.into())
+        Some((letter.from, letter.text.into()))
     }
 }

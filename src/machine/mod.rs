@@ -7,6 +7,7 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod agent;
+mod builtin;
 mod call;
 mod effect;
 mod ending;
@@ -21,16 +22,18 @@ mod judge;
 mod mail;
 mod operators;
 mod plan;
+mod python;
 mod request;
 mod run;
 mod settings;
 mod task;
+mod trigger;
 mod turn;
 mod variables;
 mod wait;
 
 pub use agent::Agent;
-pub use effect::{Effect, Input, Job, Outcome, Ticket, ToolCall};
+pub use effect::{Effect, Input, Job, Outcome, Ticket, ToolCall, Work};
 pub use ending::{Ending, Status};
 pub use event::Event;
 pub use failure::Failure;

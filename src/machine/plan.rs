@@ -11,7 +11,7 @@ use super::call::{Intent, Target};
 use super::effect::QuestionKind;
 use super::judge::{Action, Planned, Thinking};
 use super::turn::Turn;
-use super::wait::NOTIFY_EVERY_S;
+use super::wait::{Awaited, NOTIFY_EVERY_S};
 use super::{Effect, Event, Failure, Outcome, Reply, Ticket};
 use crate::program::Value;
 
@@ -90,7 +90,10 @@ impl Turn<'_> {
 
     pub fn review_if_due(&mut self) {
         // An agent that serves a call leaves the user to its caller, unless its Notes say more.
-        let advised = self.task.caller().is_none() || !self.program[self.task.frame.playbook].notes.is_empty();
+        // So does one that waits for its own code, which is no cause for alarm.
+        let is_own = matches!(self.waiting(), Some(wait) if matches!(wait.on, Awaited::Work(_)));
+        let advised =
+            self.task.caller().is_none() && !is_own || !self.program[self.task.frame.playbook].notes.is_empty();
         if let Some((planner, elapsed_s)) = self.planner()
             && advised
             && planner.deciding.is_none()
@@ -244,7 +247,7 @@ impl Turn<'_> {
     }
 
     fn errand_ended(&mut self, intent: &Intent, result: Result<Value, Failure>) {
-        self.note_result(intent, &result);
+        let result = self.note_result(intent, &result).and(result);
         if let Some((planner, _)) = self.planner() {
             planner.result = result.ok();
         }

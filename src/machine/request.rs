@@ -12,6 +12,7 @@ pub struct Request {
     /// The author's words and ours, and never anyone else's.
     pub instructions: String,
     pub prompt: String,
+    /// Null if any text will do.
     pub schema: Json,
     /// Earlier replies to this request, oldest first.
     pub rejected: Vec<Rejected>,

@@ -1,11 +1,14 @@
 //! A thread of work within an agent: a start playbook, or a call that it serves.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::call::{Intent, Target};
 use super::effect::{Caller, TaskId};
 use super::judge::Thinking;
+use super::python::Coroutine;
 use super::wait::Wait;
 use super::{Failure, Ticket};
 use crate::program::{AgentId, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
@@ -23,6 +26,8 @@ pub struct Task {
     /// Questions from other agents that a `Wait for …` took and that are not yet answered.
     pub owed: Vec<Ticket>,
     pub talk: Talk,
+    /// The triggers to look into before the task goes on.
+    pub stirred: Vec<usize>,
     /// The user's latest words.
     pub last_heard: Value,
 }
@@ -72,6 +77,12 @@ pub struct Frame {
     /// Absent until the instruction in hand has begun.
     pub begun: Option<Talk>,
     pub progress: Progress,
+    /// The playbooks that triggers have started, to run before this one goes on.
+    pub fired: VecDeque<Invocation>,
+    pub is_triggered: bool,
+    /// How often each step has been gone back to since it was last come upon in order.
+    pub returns: BTreeMap<usize, u32>,
+    pub is_returning: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +107,12 @@ pub struct Progress {
     /// Each value that its expressions have read or been returned, in order. An expression
     /// that stopped for a call starts over and is fed these, so it takes the same path.
     pub log: Vec<Value>,
+    pub coroutine: Option<Coroutine>,
+    /// The user's answer, until the instruction takes it.
+    #[serde(with = "crate::program::optional")]
+    pub heard: Option<Value>,
+    /// A call that is put off until the playbooks that come before it are over.
+    pub held: Option<Intent>,
     /// The call that it waits for.
     pub pending: Option<Intent>,
     /// What the model's calls have reached.
@@ -107,8 +124,6 @@ pub struct Progress {
     /// The model's last call failed.
     pub setback: Option<Failure>,
     pub query: Option<String>,
-    /// The open question is the model's.
-    pub asking: bool,
     /// The model's latest question to the user.
     pub question: Option<String>,
     /// The type that the last answer to an exact question did not fit.
@@ -128,6 +143,7 @@ impl Task {
             kept: IndexMap::new(),
             owed: Vec::new(),
             talk: Talk::default(),
+            stirred: Vec::new(),
             last_heard: Value::Null,
         }
     }
@@ -161,6 +177,10 @@ impl Frame {
             listened,
             begun: None,
             progress: Progress::default(),
+            fired: VecDeque::new(),
+            is_triggered: false,
+            returns: BTreeMap::new(),
+            is_returning: false,
         }
     }
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::effect::{Question, QuestionKind};
-use super::task::{Origin, State, Task};
+use super::task::{Frame, Origin, State, Task};
 use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Ticket};
-use crate::program::{Label, Op, Place, Program, Prose, Step, Value};
+use crate::program::{Invocation, Label, Op, Place, Program, Prose, Step, Value, When};
 
 pub struct Turn<'a> {
     pub agent: &'a mut Agent,
@@ -62,6 +62,12 @@ impl<'a> Turn<'a> {
 
     /// Runs the instruction in hand until it is done or blocks.
     pub fn step(&mut self) {
+        if self.has_triggers_to_attend_to() {
+            return self.attend_to_triggers().unwrap_or_else(|failure| self.leave(Err(failure)));
+        }
+        if let Some(intent) = self.task.frame.progress.held.take() {
+            return self.call_now(intent).unwrap_or_else(|failure| self.fail(failure));
+        }
         let Some(instruction) = self.task.frame.instruction(self.program) else {
             return self.leave(Ok(Value::Null));
         };
@@ -77,10 +83,13 @@ impl<'a> Turn<'a> {
             return;
         }
         self.task.frame.begun = Some(self.task.talk);
-        if self.task.frame.instruction(self.program).is_some_and(|instruction| instruction.first) {
+        if let Some(instruction) = self.task.frame.instruction(self.program).filter(|instruction| instruction.first) {
+            if !std::mem::take(&mut self.task.frame.is_returning) {
+                self.task.frame.returns.remove(&instruction.step);
+            }
             let playbook = self.program[self.task.frame.playbook].name.clone();
             self.emit(Event::StepStarted { agent: self.name(), playbook, line: self.current().line });
-            if self.current().rescue.is_some() {
+            if self.current().rescue.is_some() && !self.current().is_routed {
                 self.store(&Place::error(), Value::Null);
             }
         }
@@ -117,6 +126,7 @@ impl<'a> Turn<'a> {
 
     pub fn hear(&mut self, text: &str) {
         self.task.talk.heard += 1;
+        self.stir_triggers(|when| matches!(when, When::Heard));
         self.task.last_heard = text.into();
         self.task.frame.progress.last_call = None;
         self.remember(|| format!("the user said {}", Value::from(text).json()));
@@ -132,7 +142,10 @@ impl<'a> Turn<'a> {
             (State::Thinking(thinking), Outcome::Replied(reply)) if thinking.ticket == ticket => {
                 self.judged(*thinking, reply)
             }
-            (State::Asking(asked), Outcome::Typed(Some(text))) if asked == ticket => self.answered(&text),
+            (State::Asking(asked), Outcome::Typed(Some(text))) if asked == ticket => {
+                self.answered(&text);
+                Ok(())
+            }
             (State::Approving(asked, intent), Outcome::Approved(approved)) if asked == ticket => {
                 self.approved(intent, approved)
             }
@@ -154,18 +167,23 @@ impl<'a> Turn<'a> {
 
     /// Fails the step in hand. That halts its playbook, unless an `If` about it comes next.
     pub fn fail(&mut self, mut failure: Failure) {
+        if self.raise(&failure) {
+            return;
+        }
         let step = self.current();
         if failure.diagnostic.span.is_none() {
             self.emit(Event::StepFailed { agent: self.name(), line: step.line, reason: failure.message().to_owned() });
         }
         failure.pass(step.span);
-        let deliberate = matches!(self.op(), Some(Op::Fail(_)));
-        match step.rescue.filter(|_| !failure.fatal && !deliberate) {
+        match step.rescue.filter(|_| !failure.fatal) {
             Some(rescue) => {
                 self.remember(|| format!("the step failed: {}", Value::from(failure.message()).json()));
                 self.store(
                     &Place::error(),
-                    [("message".to_owned(), Value::from(failure.message()))].into_iter().collect(),
+                    [("message".to_owned(), Value::from(failure.message()))]
+                        .into_iter()
+                        .chain(failure.details.clone())
+                        .collect(),
                 );
                 self.task.frame.failure = Some(failure);
                 self.jump(rescue);
@@ -179,10 +197,18 @@ impl<'a> Turn<'a> {
         let released = self.release_asks();
         let result = result.and_then(|value| released.map(|()| value));
         let Some(caller) = self.task.callers.pop() else { return self.finish(result) };
-        self.task.frame = caller;
-        if let Err(failure) = self.returned(result) {
-            self.fail(failure);
+        let left = std::mem::replace(&mut self.task.frame, caller);
+        match (left.is_triggered, result) {
+            (true, Ok(value)) => self.resume_after_trigger(left.playbook, value),
+            // The interrupted step did not fail, so no `If` about it applies.
+            (true, Err(failure)) => self.leave(Err(failure)),
+            (false, result) => self.returned(result).unwrap_or_else(|failure| self.fail(failure)),
         }
+    }
+
+    pub fn enter_playbook(&mut self, invocation: Invocation) {
+        let frame = Frame::new(invocation, self.task.talk.heard);
+        self.task.callers.push(std::mem::replace(&mut self.task.frame, frame));
     }
 
     fn finish(&mut self, result: Result<Value, Failure>) {

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::effect::TaskId;
 use super::task::Task;
 use super::turn::Turn;
-use super::{Agent, Failure};
-use crate::program::{Expect, Place, Value};
+use super::{Agent, Failure, Settings};
+use crate::program::{Expect, Place, Value, When};
 
 /// A variable of the agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,11 +24,22 @@ impl Agent {
         task.kept.get(&place.name).or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
     }
 
+    /// The agent's variables, as `task` sees them.
+    pub(super) fn shared<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        self.variables.iter().map(|(name, variable)| (name.as_str(), task.kept.get(name).unwrap_or(&variable.value)))
+    }
+
     /// Every variable that `task` can see, its own first.
     pub(super) fn visible<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        let shared = self.variables.iter().filter(|(name, _)| !task.frame.locals.contains_key(*name));
-        let shared = shared.map(|(name, variable)| (name, task.kept.get(name).unwrap_or(&variable.value)));
-        task.frame.locals.iter().chain(shared).map(|(name, value)| (name.as_str(), value))
+        let shared = self.shared(task).filter(|(name, _)| !task.frame.locals.contains_key(*name));
+        task.frame.locals.iter().map(|(name, value)| (name.as_str(), value)).chain(shared)
+    }
+
+    /// Gives the agent the variables that the host supplies.
+    pub(super) fn endow(&mut self, settings: &Settings) {
+        let variable =
+            |(name, value): &(String, Value)| (name.clone(), Variable { value: value.clone(), writer: TaskId(0) });
+        self.variables.extend(settings.variables.iter().map(variable));
     }
 }
 
@@ -46,6 +57,7 @@ impl Turn<'_> {
             self.task.frame.locals.insert(name, value);
             return;
         }
+        self.stir_triggers(|when| matches!(when, When::Assigned(places, _) if places.contains(place)));
         self.task.kept.swap_remove(&name);
         // A task that waits goes on seeing what it assigned, whatever is served meanwhile.
         if let Some(old) = self.agent.variables.insert(name, Variable { value, writer: self.task.id })

@@ -6,7 +6,7 @@ use super::effect::Watch;
 use super::plan::Planner;
 use super::task::State;
 use super::turn::Turn;
-use super::{Effect, Event, Failure, Job, Millis, Outcome, Ticket};
+use super::{Effect, Event, Failure, Job, Millis, Outcome, Ticket, Work};
 use crate::program::{Op, Sender, Value};
 
 pub const NOTIFY_EVERY_S: u64 = 5;
@@ -15,6 +15,8 @@ pub const NOTIFY_EVERY_S: u64 = 5;
 pub enum Awaited {
     /// The call that the instruction in hand made.
     Call(Ticket),
+    /// Work whose result goes to the instruction in hand.
+    Work(Ticket),
     /// An open ask that an earlier step made.
     Ask(Ticket),
     Message(Sender),
@@ -56,6 +58,11 @@ impl Turn<'_> {
         self.wind_clock();
     }
 
+    pub fn work(&mut self, work: Work, name: &str) {
+        let ticket = self.start(Job::Work(work));
+        self.wait(Awaited::Work(ticket), name.to_owned());
+    }
+
     pub fn waiting(&mut self) -> Option<&mut Wait> {
         if let State::Waiting(wait) = &mut self.task.state { Some(wait) } else { None }
     }
@@ -80,6 +87,10 @@ impl Turn<'_> {
                 self.end_wait();
                 return self.returned(result.clone());
             }
+            if on == Some(Awaited::Work(ticket)) {
+                self.end_wait();
+                return result.clone().map(|value| self.task.frame.progress.log.push(value));
+            }
             let frames = self.task.callers.iter_mut().chain([&mut self.task.frame]);
             let ask = frames.flat_map(|frame| &mut frame.asks).find(|ask| ask.ticket == ticket);
             if let Some(ask) = ask {
@@ -99,7 +110,8 @@ impl Turn<'_> {
                 if wait.watch == ticket && wait.on == Awaited::Message(Sender::Anyone) =>
             {
                 self.end_wait();
-                self.answered(&text)
+                self.answered(&text);
+                Ok(())
             }
             (Some(_), outcome) => self.plan_settled(ticket, outcome),
             // The wait ended while these words were on their way. Later steps should know of them.
@@ -155,9 +167,15 @@ impl Turn<'_> {
                 .extract_if(.., |ask| ask.ticket == ticket)
                 .next()
                 .map(|ask| ask.intent.recall(ticket, self.program)),
+            Some(Awaited::Work(ticket)) => Some(Effect::Cancel(ticket)),
             Some(Awaited::Message(_)) | None => None,
         };
         self.effects.extend(recall);
+    }
+
+    /// Whether the wait in hand is for an answer, which another could stand in for.
+    pub fn takes_stand_in(&self) -> bool {
+        self.task.frame.progress.pending.is_some() || matches!(self.op(), Some(Op::Await(_)))
     }
 
     /// Ends the wait with `value` in place of the answer.

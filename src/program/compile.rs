@@ -7,8 +7,11 @@ use serde_json::Value as Json;
 use super::directory::Directory;
 use super::lower::{Lowering, Read};
 use super::scope::Scope;
-use super::trigger::Trigger;
-use super::{Agent, AgentId, Body, Expect, Parameter, Playbook, PlaybookId, Program, Remote, Tool, Value, unsupported};
+use super::trigger::Sort;
+use super::{
+    Agent, AgentId, Body, Callee, Expect, Op, Parameter, Playbook, PlaybookId, Program, Remote, Tool, Trigger, Value,
+    builtin, unsupported,
+};
 use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type};
 
 /// The tools of the remote agents whose servers have been asked. Calls of any other remote
@@ -20,24 +23,24 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let mut diagnostics = Diagnostics::default();
     let document = syntax::parse(&source, &mut diagnostics);
     let allow = allowed(&document.metadata, &mut diagnostics);
-    let mut program = Program { source, agents: Vec::new(), playbooks: Vec::new(), allow };
+    let mut program = Program { source, agents: Vec::new(), playbooks: Vec::new(), allow, has_code: false };
     for agent in &document.agents {
         unsupported::check(agent, &mut diagnostics);
         declare(&mut program, agent, catalog, &mut diagnostics);
     }
+    program.playbooks.extend(builtin::playbooks());
     let directory = Directory::new(&program, catalog, &mut diagnostics);
-    let lowered: Vec<_> = program
-        .agent_ids()
-        .zip(&document.agents)
-        .map(|(id, agent)| lower(id, agent, &directory, &mut diagnostics))
-        .collect();
+    let agents = program.agent_ids().zip(&document.agents);
+    let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &directory, &mut diagnostics)).collect();
     let mut playbooks = program.playbooks.iter_mut();
-    for (agent, (bodies, scope)) in program.agents.iter_mut().zip(lowered) {
-        agent.expects = scope.shared;
+    for (agent, Lowered { bodies, expects, triggers, python_names }) in program.agents.iter_mut().zip(lowered) {
+        (agent.expects, agent.triggers, agent.python_names) = (expects, triggers, python_names);
         for (body, playbook) in bodies.into_iter().zip(&mut playbooks) {
             playbook.body = body;
         }
     }
+    let mut code = program.playbooks.iter().flat_map(|playbook| &playbook.body.code);
+    program.has_code = code.any(|instruction| matches!(instruction.op, Op::Command { .. } | Op::Python));
     (program, diagnostics)
 }
 
@@ -66,30 +69,18 @@ fn declare(program: &mut Program, agent: &syntax::Agent, catalog: &Catalog, diag
         listen,
         remote,
         tools: catalog.get(&id).cloned().unwrap_or_default(),
+        triggers: Vec::new(),
+        fences: agent.fences.clone(),
+        python_names: BTreeMap::new(),
         expects: BTreeMap::new(),
     });
 }
 
 fn signature(agent: AgentId, playbook: &syntax::Playbook, diagnostics: &mut Diagnostics) -> Playbook {
-    let (mut starts, mut purposes) = (false, Vec::new());
-    for item in &playbook.triggers {
-        match Trigger::read(&item.text) {
-            Trigger::Start => starts = true,
-            trigger => {
-                if trigger == Trigger::Other {
-                    let warning = Diagnostic::warning("this trigger never fires by itself").at(item.span);
-                    diagnostics.push(warning.hint(
-                        "only `When program starts` does; this one just tells the model what the playbook is for",
-                    ));
-                }
-                purposes.push(item.text.clone());
-            }
-        }
-    }
-    if let Some(entry) = find(&playbook.metadata, "execution_mode").filter(|entry| entry.value == "raw") {
-        let error = Diagnostic::error("raw playbooks are not supported").at(entry.span);
-        diagnostics.push(error.hint("remove this line: a playbook with no steps works toward its description"));
-    }
+    let is_start = |item: &&syntax::Item| Sort::read(&item.text) == Sort::Start;
+    let purposes: Vec<String> =
+        playbook.triggers.iter().filter(|item| !is_start(item)).map(|item| item.text.clone()).collect();
+    let starts = purposes.len() < playbook.triggers.len();
     Playbook {
         agent,
         name: playbook.name.as_str().into(),
@@ -101,6 +92,7 @@ fn signature(agent: AgentId, playbook: &syntax::Playbook, diagnostics: &mut Diag
         public: flag(&playbook.metadata, "public", diagnostics),
         starts,
         cli_entry: flag(&playbook.metadata, "cli_entry", diagnostics),
+        builtin: None,
         body: Body::default(),
     }
 }
@@ -180,13 +172,16 @@ fn allowed(metadata: &[Entry], diagnostics: &mut Diagnostics) -> Vec<String> {
     })
 }
 
-/// The bodies of the agent's playbooks, in the order of [`declare`].
-fn lower(
-    id: AgentId,
-    agent: &syntax::Agent,
-    directory: &Directory,
-    diagnostics: &mut Diagnostics,
-) -> (Vec<Body>, Scope) {
+/// What is known of an agent only once every agent has been declared.
+struct Lowered {
+    /// In the order of [`declare`].
+    bodies: Vec<Body>,
+    expects: BTreeMap<String, Expect>,
+    triggers: Vec<Trigger>,
+    python_names: BTreeMap<String, Callee>,
+}
+
+fn lower(id: AgentId, agent: &syntax::Agent, directory: &Directory, diagnostics: &mut Diagnostics) -> Lowered {
     let mut scope = Scope::of(agent);
     let lowered: Vec<_> = agent
         .playbooks
@@ -198,14 +193,22 @@ fn lower(
         if !reads.is_empty() {
             scope.enter(playbook);
         }
-        for read in reads.iter().filter(|read| read.place.local || !scope.is_provided(&read.place)) {
+        // Python may set any of the agent's variables.
+        let is_unset = |read: &&Read| read.place.local || agent.fences.is_empty() && !scope.is_provided(&read.place);
+        for read in reads.iter().filter(is_unset) {
             unprovided(read, &mut body, &scope, &directory.program.source, diagnostics);
         }
         bodies.push(body);
     }
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).answer(agent.span));
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).listen(agent.span));
-    (bodies, scope)
+    scope.enter(&syntax::Playbook::default());
+    let mut lowering = Lowering::new(directory, &mut scope, id, diagnostics);
+    let written = directory.program[id].playbooks.iter().zip(&agent.playbooks);
+    let items = written.flat_map(|(&id, playbook)| playbook.triggers.iter().map(move |item| (id, item)));
+    let triggers = items.filter_map(|(id, item)| lowering.trigger(id, item)).collect();
+    let python_names = if agent.fences.is_empty() { BTreeMap::new() } else { directory.python_names(id) };
+    Lowered { bodies, expects: scope.shared, triggers, python_names }
 }
 
 /// Deals with an exact step that reads a variable which no step sets.

@@ -1,7 +1,7 @@
 //! The names of a file's agents, playbooks and tools, and what each callee takes.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{AgentId, Callee, Catalog, PlaybookId, Program, Tool};
 use crate::syntax::text::is_word_character;
@@ -86,7 +86,10 @@ impl<'a> Directory<'a> {
             .find(|found| !found.is_empty())
             .unwrap_or_default();
         match found[..] {
-            [] => Lookup::Unknown,
+            [] => self
+                .builtins()
+                .find(|(own, _)| *own == name)
+                .map_or(Lookup::Unknown, |(_, callee)| Lookup::Found(callee)),
             [only] => Lookup::Found(only.clone()),
             [first, ..] => Lookup::Refused(
                 Diagnostic::error(format!("several agents have a playbook named `{name}`"))
@@ -94,6 +97,22 @@ impl<'a> Directory<'a> {
                     .into(),
             ),
         }
+    }
+
+    fn builtins(&self) -> impl Iterator<Item = (&str, Callee)> {
+        let playbooks =
+            self.program.playbooks.iter().enumerate().rev().take_while(|(_, playbook)| playbook.builtin.is_some());
+        playbooks.map(|(index, playbook)| (&*playbook.name, Callee::Playbook(PlaybookId(index))))
+    }
+
+    /// What the Python code of `caller` can call, as `Name` or `Agent.Name` with no spaces.
+    pub fn python_names(&self, caller: AgentId) -> BTreeMap<String, Callee> {
+        let program = self.program;
+        let own = program[caller].playbooks.iter().map(|&id| (&*program[id].name, Callee::Playbook(id)));
+        let own = self.builtins().chain(own).map(|(name, callee)| (name.to_owned(), callee));
+        let others = self.callees.values().flatten().filter(|callee| program.owner(callee) != caller);
+        let names = others.map(|callee| (program.name_of(callee), callee.clone())).chain(own);
+        names.map(|(name, callee)| (name.replace(' ', ""), callee)).collect()
     }
 
     /// The agent that `name` starts with, and the rest of it.

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Callee, Op, Place, PlaybookId, Program, Step, Value};
-use crate::syntax::{Diagnostic, name};
+use super::{Agent, Callee, Op, Place, PlaybookId, Program, Value, When};
+use crate::syntax::{Diagnostic, Span, name};
 
 /// A playbook to start, with its arguments.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,10 +23,7 @@ impl Program {
 
     /// What a run starts, given the name of a playbook and values for parameters as typed.
     pub fn entry(&self, chosen: Option<&str>, typed: &[(String, String)]) -> Result<Vec<Invocation>, Box<Diagnostic>> {
-        let playbooks = match chosen {
-            Some(chosen) => vec![self.named(chosen)?],
-            None => self.default_entry()?,
-        };
+        let playbooks = self.starting(chosen)?;
         let known = || {
             playbooks.iter().flat_map(|&playbook| &self[playbook].parameters).map(|parameter| parameter.name.as_str())
         };
@@ -42,7 +39,11 @@ impl Program {
         playbooks.iter().map(|&playbook| self.invocation(playbook, typed)).collect()
     }
 
-    fn default_entry(&self) -> Result<Vec<PlaybookId>, Box<Diagnostic>> {
+    /// The playbook named `chosen`, or else those that start by default. There is at least one.
+    pub fn starting(&self, chosen: Option<&str>) -> Result<Vec<PlaybookId>, Box<Diagnostic>> {
+        if let Some(chosen) = chosen {
+            return Ok(vec![self.named(chosen)?]);
+        }
         let mut playbooks: Vec<_> = self.written().filter(|&playbook| self[playbook].starts).collect();
         if playbooks.is_empty() {
             let only = self.written().next().filter(|_| self.written().count() == 1);
@@ -52,6 +53,9 @@ impl Program {
                 Diagnostic::error("the program has only remote agents")
                     .hint("add an agent with a playbook that uses them")
             })?);
+        } else {
+            let hears = |agent: &&Agent| agent.triggers.iter().any(|trigger| matches!(trigger.when, When::Heard));
+            playbooks.extend(self.agents.iter().find(hears).map(|agent| agent.listen));
         }
         Ok(playbooks)
     }
@@ -97,13 +101,20 @@ impl Program {
         Ok(Invocation { playbook, arguments })
     }
 
-    /// The steps that need a model, among those that `entry` can reach without one.
-    pub fn judged_steps(&self, entry: &[Invocation]) -> Vec<&Step> {
-        let mut reached = BTreeSet::new();
-        let mut pending: Vec<PlaybookId> = entry.iter().map(|invocation| invocation.playbook).collect();
+    /// The steps and triggers that need a model, among those that `entry` can reach without one.
+    /// Each has its reason, which is empty for prose.
+    pub fn judged_lines(&self, entry: &[Invocation]) -> Vec<(Span, &str)> {
+        let (mut reached, mut agents) = (BTreeSet::new(), BTreeSet::new());
+        let starts = entry.iter().map(|invocation| invocation.playbook).filter(|&id| id != self[self[id].agent].listen);
+        let mut pending: Vec<PlaybookId> = starts.collect();
+        agents.extend(entry.iter().map(|invocation| self[invocation.playbook].agent));
+        pending.extend(agents.iter().flat_map(|&agent| &self[agent].triggers).map(|trigger| trigger.playbook));
         while let Some(playbook) = pending.pop() {
-            if !reached.insert(playbook) {
+            if self[playbook].builtin.is_some() || !reached.insert(playbook) {
                 continue;
+            }
+            if agents.insert(self[playbook].agent) {
+                pending.extend(self[self[playbook].agent].triggers.iter().map(|trigger| trigger.playbook));
             }
             for instruction in &self[playbook].body.code {
                 pending.extend(instruction.calls.iter().filter_map(|callee| match callee {
@@ -115,11 +126,10 @@ impl Program {
                 }
             }
         }
-        reached
-            .into_iter()
-            .flat_map(|playbook| &self[playbook].body.steps)
-            .filter(|step| step.judgement.is_some())
-            .collect()
+        let steps = reached.into_iter().flat_map(|playbook| &self[playbook].body.steps);
+        let triggers = agents.into_iter().flat_map(|agent| &self[agent].triggers).filter(|trigger| trigger.is_judged());
+        let steps = steps.filter_map(|step| Some((step.span, step.judgement.as_deref()?)));
+        steps.chain(triggers.map(|trigger| (trigger.span, "the model says when this holds"))).collect()
     }
 }
 

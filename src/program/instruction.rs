@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentId, Callee, Place, Prose, Term};
+use super::{AgentId, Callee, Piece, Place, Prose, Term};
 
 /// A place in a playbook's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +51,17 @@ pub enum Op {
         otherwise: Label,
         rescues: Option<bool>,
     },
+    /// Goes back to `step`, where that many loops over items are open, unless it has had its attempts.
+    Back {
+        to: Label,
+        step: usize,
+        loops: usize,
+        attempts: u32,
+    },
+    /// Goes on after a failure.
+    Recover {
+        loops: usize,
+    },
     /// Starts a loop over items.
     Enter(Items),
     /// Takes the innermost loop's next item.
@@ -64,6 +75,16 @@ pub enum Op {
     /// Waits for the user, unless they were heard since the last time here.
     Listen,
     Prose(Prose),
+    /// Sends this as the whole prompt, and returns the reply.
+    Raw(Vec<Piece>),
+    /// The script reads each of `values` from a variable.
+    Command {
+        script: String,
+        values: Vec<Term>,
+        into: Option<Place>,
+    },
+    /// Runs the Python function that this playbook is.
+    Python,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

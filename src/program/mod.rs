@@ -2,6 +2,7 @@
 //! to instructions. This layer knows nothing of running.
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod builtin;
 mod compile;
 mod directory;
 mod entry;
@@ -24,14 +25,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use builtin::{Builtin, is_person};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
 pub use instruction::{Await, Condition, Instruction, Items, Label, Op, Sender};
 pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
-pub use scope::ERROR;
+pub use scope::{ERROR, STARTUP_MESSAGE};
 pub use term::{Call, Format, Function, Piece, Place, Term};
 pub use tool::Tool;
+pub use trigger::{Trigger, When};
 pub use value::{Expect, Value, optional};
 
 use crate::syntax::{Source, Span};
@@ -56,6 +59,7 @@ pub struct Program {
     pub playbooks: Vec<Playbook>,
     /// Tools that the front matter lets the model call without approval.
     pub allow: Vec<String>,
+    has_code: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -71,6 +75,10 @@ pub struct Agent {
     pub listen: PlaybookId,
     pub remote: Option<Remote>,
     pub tools: Vec<Tool>,
+    pub triggers: Vec<Trigger>,
+    /// Its Python code, and what that can call by each name.
+    pub fences: Vec<Span>,
+    pub python_names: BTreeMap<String, Callee>,
     pub expects: BTreeMap<String, Expect>,
 }
 
@@ -87,6 +95,7 @@ pub struct Playbook {
     pub public: bool,
     pub starts: bool,
     pub cli_entry: bool,
+    pub builtin: Option<Builtin>,
     pub body: Body,
 }
 
@@ -107,6 +116,9 @@ pub struct Parameter {
     pub default: Option<Value>,
 }
 
+/// The number of a step that fills in a placeholder of its playbook's description.
+pub const DESCRIPTION_STEP: &str = "0";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     /// `2`, or `2.1` for its first sub-step.
@@ -116,8 +128,9 @@ pub struct Step {
     pub line: usize,
     /// What the model is needed for, if anything.
     pub judgement: Option<String>,
-    /// The `If` that deals with this step's failure.
+    /// The `If`, or the route, that deals with this step's failure.
     pub rescue: Option<Label>,
+    pub is_routed: bool,
 }
 
 impl Program {
@@ -127,6 +140,11 @@ impl Program {
 
     pub fn has_remote_agent(&self) -> bool {
         self.agents.iter().any(|agent| agent.remote.is_some())
+    }
+
+    /// Whether it has a server, Python or a command with which to act on the world.
+    pub fn can_act(&self) -> bool {
+        self.has_remote_agent() || self.has_code
     }
 
     pub fn owner(&self, callee: &Callee) -> AgentId {
@@ -141,9 +159,29 @@ impl Program {
         self[*agent].tools.iter().find(|tool| tool.name == *name)
     }
 
+    pub fn builtin(&self, callee: &Callee) -> Option<Builtin> {
+        if let Callee::Playbook(playbook) = callee { self[*playbook].builtin } else { None }
+    }
+
+    /// Each parameter's name, and whether it is required. A tool's are unknown until its server has been asked.
+    pub fn parameters(&self, callee: &Callee) -> Option<Vec<(&str, bool)>> {
+        if let Callee::Playbook(id) = callee {
+            return Some(
+                self[*id]
+                    .parameters
+                    .iter()
+                    .map(|parameter| (parameter.name.as_str(), parameter.default.is_none()))
+                    .collect(),
+            );
+        }
+        let tool = self.tool(callee)?;
+        Some(tool.parameters().map(|(name, _)| (name, tool.required().any(|required| required == name))).collect())
+    }
+
     /// `Agent.Playbook` or `Agent.tool`.
     pub fn name_of(&self, callee: &Callee) -> String {
         let name = match callee {
+            Callee::Playbook(playbook) if self[*playbook].builtin.is_some() => return self[*playbook].name.to_string(),
             Callee::Playbook(playbook) => &*self[*playbook].name,
             Callee::Tool { name, .. } => name,
         };

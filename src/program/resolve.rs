@@ -2,9 +2,9 @@
 
 use super::directory::{Directory, Lookup};
 use super::scope::Scope;
-use super::{AgentId, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value};
+use super::{AgentId, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value, is_person};
 use crate::syntax::text::count;
-use crate::syntax::{Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Part, name};
+use crate::syntax::{Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Part, Variable, name};
 
 /// What a reading came across. It counts only if the whole step turns out to be exact.
 #[derive(Default)]
@@ -75,6 +75,13 @@ impl<'a> Resolver<'a> {
         place
     }
 
+    /// `$name.a.b` in a command, where an unknown name is an error as it is in a call.
+    pub fn word(&mut self, name: &str, fields: Vec<String>) -> Term {
+        let place = self.scope.place(name, false);
+        self.findings.reads.push((place.clone(), true));
+        Term::Text(vec![Piece::Dotted { place, fields }])
+    }
+
     pub fn pieces(&mut self, parts: &[Part]) -> Vec<Piece> {
         let piece = |part: &Part| match part {
             Part::Literal(text) => Piece::Literal(text.clone()),
@@ -93,9 +100,7 @@ impl<'a> Resolver<'a> {
             Part::Dollar { name, fields } if self.scope.knows(name) => {
                 Piece::Dotted { place: self.read(name, false), fields: fields.clone() }
             }
-            Part::Dollar { name, fields } => {
-                Piece::Literal(fields.iter().fold(format!("${name}"), |text, field| text + "." + field))
-            }
+            Part::Dollar { .. } => Piece::Literal(part.typed()),
         };
         parts.iter().map(piece).collect()
     }
@@ -223,21 +228,17 @@ impl<'a> Resolver<'a> {
 
     fn call(&mut self, name: &str, callee: Callee, given: &[Argument]) -> Option<Term> {
         let program = self.directory.program;
-        // A tool's parameters are unknown until its server has been asked.
-        let parameters: Option<Vec<(&str, bool)>> = match &callee {
-            Callee::Playbook(id) => Some(
-                program[*id]
-                    .parameters
-                    .iter()
-                    .map(|parameter| (parameter.name.as_str(), parameter.default.is_none()))
-                    .collect(),
-            ),
-            Callee::Tool { .. } => program.tool(&callee).map(|tool| {
-                tool.parameters().map(|(name, _)| (name, tool.required().any(|required| required == name))).collect()
-            }),
-        };
+        let parameters = program.parameters(&callee);
+        let is_builtin = program.builtin(&callee).is_some();
         let outer = std::mem::replace(&mut self.in_call, true);
-        let terms: Option<Vec<Term>> = given.iter().map(|argument| self.term(&argument.value)).collect();
+        let term = |argument: &Argument| match &argument.value {
+            // `Say(user, …)`
+            Expr::Variable(Variable { name, bare: true }) if is_builtin && !self.scope.knows(name) => {
+                (is_person(name) || self.directory.agent(name).is_some()).then(|| Term::Constant(name.as_str().into()))
+            }
+            value => self.term(value),
+        };
+        let terms: Option<Vec<Term>> = given.iter().map(term).collect();
         self.in_call = outer;
         let mut arguments: Vec<(String, Term)> = Vec::new();
         let names = || parameters.iter().flatten().map(|(name, _)| *name);
@@ -267,7 +268,12 @@ impl<'a> Resolver<'a> {
             arguments.push((label.unwrap_or_default().to_owned(), term));
         }
         let absent = |(name, required): &&(&str, bool)| *required && !arguments.iter().any(|(given, _)| given == name);
-        self.findings.missing.extend(parameters.iter().flatten().filter(absent).map(|(name, _)| (*name).to_owned()));
+        let missing: Vec<String> =
+            parameters.iter().flatten().filter(absent).map(|(name, _)| (*name).to_owned()).collect();
+        if let Some(first) = missing.first().filter(|_| is_builtin) {
+            self.fault(name, Diagnostic::error(format!("`{name}` needs `{first}`")).hint(&takes));
+        }
+        self.findings.missing.extend(missing);
         self.findings.calls.push(callee.clone());
         Some(Term::Call(Call { callee, arguments }))
     }

@@ -9,6 +9,9 @@ use crate::syntax::{self, Diagnostic, Header, Item, Keyword, Span, Target, Type,
 /// The variable that holds the failure which an `If` deals with.
 pub const ERROR: &str = "error";
 
+/// The variable that holds what the run was given on its standard input.
+pub const STARTUP_MESSAGE: &str = "startup_message";
+
 #[derive(Default)]
 pub struct Scope {
     /// In how many places the agent's text has each `$name`.
@@ -40,7 +43,7 @@ impl Scope {
                 scope.assigned.extend(variables.map(|variable| variable.name));
             });
         }
-        scope.provided.insert(Place::error());
+        scope.provided.extend([Place::error(), Place { name: STARTUP_MESSAGE.to_owned(), local: false }]);
         scope
     }
 

@@ -1,30 +1,71 @@
 //! What a trigger's wording asks for.
 
+use serde::{Deserialize, Serialize};
+
+use super::{Callee, Place, PlaybookId, Term};
+use crate::syntax::Span;
 use crate::syntax::text::strip_any;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trigger {
-    Start,
-    /// It never fires by itself, and tells the model what the playbook is for.
-    Purpose,
-    Other,
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Trigger {
+    pub playbook: PlaybookId,
+    pub text: String,
+    pub span: Span,
+    pub when: When,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum When {
+    /// One of these variables is assigned. With no term, the model says whether the trigger holds.
+    Assigned(Vec<Place>, Option<Term>),
+    /// The user speaks, and the model says that the trigger holds.
+    Heard,
+    Before(Callee),
+    After(Callee),
+    End,
 }
 
 impl Trigger {
-    pub fn read(text: &str) -> Self {
-        const FILLERS: &[&str] = &["the", "this", "very", "of", "up", "is", "has", "first"];
+    pub fn is_judged(&self) -> bool {
+        matches!(self.when, When::Heard | When::Assigned(_, None))
+    }
+}
+
+/// The sort of trigger that a text is, before its names are looked up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort<'a> {
+    Start,
+    End,
+    /// It never fires by itself, and tells the model what the playbook is for.
+    Purpose,
+    /// A schedule or a webhook.
+    Outside,
+    Before(&'a str),
+    After(&'a str),
+    Condition(&'a str),
+}
+
+impl<'a> Sort<'a> {
+    pub fn read(text: &'a str) -> Self {
+        const FILLERS: &[&str] = &["the", "this", "very", "of", "up", "is", "has", "first", "running"];
         const SUBJECTS: &[&str] = &["program", "agent", "run", "application", "app", "conversation", "session"];
         const STARTS: &[&str] = &["start", "starts", "started", "startup", "beginning", "begins", "launch", "launches"];
+        const ENDS: &[&str] = &["end", "ends", "exit", "exits", "finishes", "shutdown"];
+        const PURPOSES: &[&str] = &["when you", "when asked", "when another agent", "when an agent", "when invited"];
         let lower = text.to_lowercase();
         let words = lower.split(|c: char| !c.is_alphanumeric());
         let words: Vec<&str> =
             words.filter(|word| !word.is_empty() && !FILLERS.contains(word) && !SUBJECTS.contains(word)).collect();
+        let after = |phrases| strip_any(text, phrases);
+        let is_schedule =
+            after(&["on schedule"]).is_some() || after(&["every"]).is_some() && after(&["every time"]).is_none();
         match words[..] {
             [start] | ["when" | "at" | "on" | "upon" | "in" | "once", start] if STARTS.contains(&start) => Self::Start,
-            _ if strip_any(text, &["when you", "when asked", "when another agent", "when an agent"]).is_some() => {
-                Self::Purpose
-            }
-            _ => Self::Other,
+            ["when" | "at" | "on" | "upon" | "before", end] if ENDS.contains(&end) => Self::End,
+            _ if after(PURPOSES).is_some() => Self::Purpose,
+            _ if is_schedule || words.contains(&"webhook") => Self::Outside,
+            _ => (after(&["before calling"]).map(Self::Before).or(after(&["after calling"]).map(Self::After)))
+                .unwrap_or(Self::Condition(after(&["when", "whenever", "if", "as soon as", "once"]).unwrap_or(text))),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Left to the model as prose, such a step would be reported as done without having happened.
 
 use crate::syntax::text::{strip_any, unpunctuated};
-use crate::syntax::{Agent, Diagnostic, Diagnostics, Header, Item, Span, Target};
+use crate::syntax::{Agent, Diagnostic, Diagnostics, Form, Header, Item, Span, Target};
 
 pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
     let mut refuse = |span: Span, what: &str, hint: &str| {
@@ -12,32 +12,34 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
     if agent.name.to_lowercase().replace(' ', "").ends_with(":human") {
         refuse(agent.span, "`:Human` agents", "remove it: steps reach the person as \"the user\"");
     }
-    let descriptions = agent
-        .playbooks
-        .iter()
-        .flat_map(|playbook| [(playbook.span, &playbook.description), (playbook.span, &playbook.notes)]);
-    for (span, text) in descriptions.chain([(agent.span, &agent.description)]) {
-        if text.lines().any(|line| line.starts_with("@playbook")) {
-            refuse(span, "playbooks in Python", "serve the functions from an MCP server");
-        }
-        if text.lines().any(|line| line.starts_with("!import ")) {
-            refuse(span, "`!import` lines", "paste that file's text in place");
-        }
-    }
     for playbook in &agent.playbooks {
         if let Some(entry) = playbook.metadata.iter().find(|entry| entry.key == "meeting" && entry.value != false) {
             refuse(entry.span, "meetings", "ask each agent in turn");
         }
         Item::walk(&playbook.steps, &mut |item| {
-            let text = Target::split(&item.text).map_or(item.text.as_str(), |(_, value)| value);
-            let text = Header::parse(text).and_then(|header| Some(header.cuts().last()?.1)).unwrap_or(text);
+            let text =
+                Header::parse(&item.text).and_then(|header| Some(header.cuts().first()?.1)).unwrap_or(&item.text);
+            let text = Target::split(text).map_or(text, |(_, value)| value);
             let quoted_after = |verb| strip_any(text, &[verb]).is_some_and(|rest| rest.starts_with('"'));
-            if strip_any(text, &["run"]).is_some_and(|rest| rest.starts_with('`')) {
-                refuse(item.span, "shell commands", "call a tool of an MCP server");
-            } else if text.contains("!import ") {
-                refuse(item.span, "`!import` lines", "paste that file's text in place");
-            } else if strip_any(text, &["go back to", "on failure"]).is_some() {
-                refuse(item.span, "routes between steps", "use a `While` loop, or an `If` about the failure");
+            let is_command = Form::candidates(text).any(|form| matches!(form, Form::Command(_)));
+            if !is_command && strip_any(text, &["run"]).is_some_and(|rest| rest.starts_with('`')) {
+                refuse(
+                    item.span,
+                    "commands amid other words",
+                    "write ``Run `…` `` alone, or `Run` above an `sh` fence",
+                );
+            } else if strip_any(text, &["on failure"]).is_some() {
+                refuse(
+                    item.span,
+                    "routes such as this",
+                    "indent `On failure, continue` or `On failure, go back to step 1` under its step",
+                );
+            } else if text.to_lowercase().starts_with("in parallel") {
+                refuse(
+                    item.span,
+                    "parallel blocks",
+                    "list the steps in order, or ask several agents and then `Wait for all`",
+                );
             } else if quoted_after("notify") {
                 refuse(item.span, "notifications", "use `Say`, or call a tool of an MCP server");
             } else if quoted_after("skip") {

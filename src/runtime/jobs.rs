@@ -27,6 +27,7 @@ pub async fn perform(ticket: Ticket, job: Job, link: Link, previews: Option<Unbo
             Outcome::Elapsed
         }
         Job::Tool(call) => Outcome::Returned(link.runtime.tools.call(call).await),
+        Job::Work(work) => Outcome::Returned(link.runtime.system.perform(work).await),
         Job::Model(request) => Outcome::Replied(ask(ticket, &request, &link, previews).await),
     };
     link.notify(Notice::Report(Report::Finished(ticket, outcome)));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::machine::{Ending, Event, Failure, Prompt, Reply, Request, ToolCall};
+use crate::machine::{Ending, Event, Failure, Prompt, Reply, Request, ToolCall, Work};
 use crate::program::Value;
 
 #[async_trait]
@@ -29,6 +29,12 @@ pub enum ModelError {
 pub trait Tools: Send + Sync {
     /// Dropping the future calls the call off.
     async fn call(&self, call: ToolCall) -> Result<Value, Failure>;
+}
+
+#[async_trait]
+pub trait System: Send + Sync {
+    /// Dropping the future calls the work off.
+    async fn perform(&self, work: Work) -> Result<Value, Failure>;
 }
 
 /// Whoever watches the run and answers its questions.

@@ -10,7 +10,7 @@ use tokio::task::{AbortHandle, JoinError, JoinSet};
 use tokio::time::Instant;
 
 use super::actor::{self, Mail};
-use super::{Model, Person, Tools, jobs};
+use super::{Model, Person, System, Tools, jobs};
 use crate::machine::{Ending, Event, Order, Report, Run, Settings, Status, Ticket};
 use crate::program::{AgentId, Invocation, Program};
 use crate::syntax::Diagnostic;
@@ -21,6 +21,7 @@ pub struct Runtime {
     pub settings: Settings,
     pub model: Option<Box<dyn Model>>,
     pub tools: Arc<dyn Tools>,
+    pub system: Box<dyn System>,
 }
 
 /// What actors and jobs tell the supervisor.

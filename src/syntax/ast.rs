@@ -1,6 +1,6 @@
 //! The tree that every front end produces.
 
-use super::{Expr, Span, Type};
+use super::{Expr, Setting, Span, Type};
 
 #[derive(Debug, Default)]
 pub struct Document {
@@ -15,6 +15,8 @@ pub struct Agent {
     pub description: String,
     pub metadata: Vec<Entry>,
     pub playbooks: Vec<Playbook>,
+    /// Its Python code.
+    pub fences: Vec<Span>,
 }
 
 #[derive(Debug, Default)]
@@ -27,6 +29,7 @@ pub struct Playbook {
     pub triggers: Vec<Item>,
     pub steps: Vec<Item>,
     pub notes: String,
+    pub is_python: bool,
 }
 
 #[derive(Debug)]
@@ -45,12 +48,14 @@ pub struct Entry {
 }
 
 /// A step or a trigger, with the items nested under it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Item {
     /// The source as typed, on one line and with straight quotes.
     pub text: String,
     pub span: Span,
     pub children: Vec<Item>,
+    pub title: Option<String>,
+    pub settings: Vec<Setting>,
 }
 
 impl Item {

@@ -70,14 +70,25 @@ impl Diagnostic {
             let kind = |span| if self.span == Some(span) { AnnotationKind::Primary } else { AnnotationKind::Context };
             let unlabelled = self.span.filter(|own| self.related.iter().all(|(span, _)| span != own));
             let labelled = self.related.iter().map(|(span, label)| (*span, Some(label.as_str())));
-            let marks: Vec<_> = (unlabelled.map(|span| (span, None)).into_iter().chain(labelled))
-                .map(|(span, label)| kind(span).span(span.start..span.end).label(label))
-                .collect();
-            group = if marks.is_empty() {
-                group.element(Origin::path(source.name()))
-            } else {
-                group.element(Snippet::source(source.text()).path(source.name()).annotations(marks))
-            };
+            let mut marks: Vec<_> = unlabelled.map(|span| (span, None)).into_iter().chain(labelled).collect();
+            marks.sort_by_key(|(span, _)| (source.origin(*span).1.start, self.span != Some(*span)));
+            if marks.is_empty() {
+                group = group.element(Origin::path(source.name()));
+            }
+            // Each imported file has a snippet of its own, and the one with the fault comes first.
+            let mut snippets: Vec<_> =
+                marks.chunk_by(|left, right| source.origin(left.0) == source.origin(right.0)).collect();
+            snippets.sort_by_key(|marks| self.span != Some(marks[0].0));
+            for marks in snippets {
+                let (file, bytes, line) = source.origin(marks[0].0);
+                let within = |offset: usize| offset.min(bytes.end) - bytes.start;
+                let marks = marks
+                    .iter()
+                    .map(|&(span, label)| kind(span).span(within(span.start)..within(span.end)).label(label));
+                group = group.element(
+                    Snippet::source(&source.text()[bytes.clone()]).line_start(line).path(file).annotations(marks),
+                );
+            }
         }
         let hint = self.hint.as_ref().map(|hint| Level::HELP.with_name("hint").message(super::text::printable(hint)));
         let renderer = if styled { Renderer::styled() } else { Renderer::plain() };

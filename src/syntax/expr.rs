@@ -52,6 +52,15 @@ pub enum Part {
     },
 }
 
+impl Part {
+    pub fn typed(&self) -> String {
+        match self {
+            Self::Literal(typed) | Self::Braces { typed, .. } => typed.clone(),
+            Self::Dollar { name, fields } => fields.iter().fold(format!("${name}"), |text, field| text + "." + field),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Access {
     Field(String),

@@ -37,6 +37,8 @@ pub enum Form {
         arguments: Option<Vec<Argument>>,
     },
     Value(Expr),
+    /// ``Run `make` ``, or `Run` above an `sh` fence.
+    Command(String),
     /// `$n += 1`, `$xs.append(1)` or `$d.key = 1`, with the variable's new value.
     Update(Variable, Expr),
     Return(Option<Expr>),
@@ -74,7 +76,7 @@ impl Form {
             |text| whole(text, tell),
             |text| whole(text, named_call),
         ];
-        words(bare).into_iter().chain(readings.into_iter().filter_map(move |read| read(bare)))
+        command(bare).or_else(|| words(bare)).into_iter().chain(readings.into_iter().filter_map(move |read| read(bare)))
     }
 }
 
@@ -144,6 +146,18 @@ fn unit(input: &mut Input) -> Result<u64> {
         keyword(&["weeks", "week"]).value(604_800_000),
     ))
     .parse_next(input)
+}
+
+fn command(text: &str) -> Option<Form> {
+    let text = strip_any(text, &["run"])?.trim_start_matches(':').trim_start();
+    if let Some((language, fenced)) = text.strip_prefix("```").and_then(|fence| fence.split_once('\n')) {
+        let (script, margin) = fenced.strip_suffix("```")?.rsplit_once('\n')?;
+        let lines: Vec<&str> = script.lines().map(|line| line.strip_prefix(margin).unwrap_or(line)).collect();
+        return (language.trim() == "sh" && margin.trim().is_empty()).then(|| Form::Command(lines.join("\n")));
+    }
+    let ticks = if text.starts_with("``") { "``" } else { "`" };
+    let script = text.strip_prefix(ticks)?.strip_suffix(ticks)?;
+    (!script.contains(ticks) && !script.is_empty()).then(|| Form::Command(script.trim().to_owned()))
 }
 
 fn words(text: &str) -> Option<Form> {

@@ -45,22 +45,28 @@ pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Document {
                 .hint("a program is an `# Agent` heading, a `## Playbook` heading and a list of steps"),
         );
     }
-    let agents = parts.into_iter().map(|(heading, body)| agent(heading, body, diagnostics)).collect();
+    let agents = parts.into_iter().map(|(heading, body)| agent(heading, body, source, diagnostics)).collect();
     Document { metadata, agents }
 }
 
 /// Whether `source` has a section that a program would, and other Markdown would not.
 pub fn has_sections(source: &Source) -> bool {
     let lines = lines(source.text(), 0);
-    lines.iter().filter_map(Section::opened_by).any(|section| section != Section::Notes)
+    let is_sign = |line: &Line| {
+        line.text.starts_with("@playbook") || Section::opened_by(line).is_some_and(|section| section != Section::Notes)
+    };
+    // A file with no agent is a part that another imports.
+    lines.iter().any(|line| opens(line, 1)) && lines.iter().any(is_sign)
 }
 
 fn opens(line: &Line, level: usize) -> bool {
     line.kind == Kind::Heading(level) && Section::opened_by(line).is_none()
 }
 
-fn agent(heading: &Line, body: &[Line], diagnostics: &mut Diagnostics) -> Agent {
-    let (about, parts) = split(body, |line| opens(line, 2));
+fn agent(heading: &Line, body: &[Line], source: &Source, diagnostics: &mut Diagnostics) -> Agent {
+    let mut agent = Agent { span: heading.span, ..Agent::default() };
+    let body = super::python::extract(body, source, &mut agent, diagnostics);
+    let (about, parts) = split(&body, |line| opens(line, 2));
     let misplaced = |line: &&Line| {
         line.kind != Kind::Text && Section::opened_by(line).is_some_and(|section| section != Section::Notes)
     };
@@ -74,8 +80,8 @@ fn agent(heading: &Line, body: &[Line], diagnostics: &mut Diagnostics) -> Agent 
         Some((name, kind)) if kind.trim().eq_ignore_ascii_case("ai") => name.trim(),
         _ => &title,
     };
-    let playbooks = parts.into_iter().map(|(heading, body)| playbook(heading, body, diagnostics)).collect();
-    Agent { name: name.to_owned(), span: heading.span, description, metadata, playbooks }
+    agent.playbooks.extend(parts.into_iter().map(|(heading, body)| playbook(heading, body, diagnostics)));
+    Agent { name: name.to_owned(), description, metadata, ..agent }
 }
 
 fn playbook(heading: &Line, body: &[Line], diagnostics: &mut Diagnostics) -> Playbook {

@@ -4,8 +4,9 @@
 //! `1.` would lift a branch's body out of the branch. Here any deeper item is a child.
 
 use super::lines::{Kind, Line};
+use super::setting::titled;
 use super::text::straighten;
-use super::{Diagnostic, Diagnostics, Item, Span};
+use super::{Diagnostic, Diagnostics, Item, Setting, Span};
 
 pub const MAX_NESTING: usize = 32;
 const MAX_STEP_BYTES: usize = 64 * 1024;
@@ -32,7 +33,7 @@ pub fn outline<'a, 'b>(
             // A comment inside the line shifts its text, so the whole line stands for it.
             let whole = line.text.len() == line.span.end - line.span.start;
             let span = if whole { span } else { line.span };
-            flat.push((line.indent, Item { text: text.to_owned(), span, children: Vec::new() }));
+            flat.push((line.indent, Item { text: text.to_owned(), span, ..Item::default() }));
             open = true;
         } else if let Some((indent, item)) = flat.last_mut()
             && open
@@ -71,7 +72,12 @@ fn nest(flat: Vec<(usize, Item)>, diagnostics: &mut Diagnostics) -> Vec<Item> {
             );
         } else if !item.text.is_empty() {
             close(&mut open, indent);
-            if open.len() < MAX_NESTING {
+            if let Some((title, rest)) = titled(&item.text) {
+                (item.title, item.text) = (Some(title.to_owned()), rest.to_owned());
+            }
+            if let Some(((_, parent), setting)) = open.last_mut().zip(Setting::parse(&item.text)) {
+                parent.settings.push(setting);
+            } else if open.len() < MAX_NESTING {
                 open.push((indent, item));
             } else if !std::mem::replace(&mut too_deep, true) {
                 diagnostics.push(

@@ -4,7 +4,8 @@ mod binary;
 mod server;
 mod simulation;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use binary::Test;
 pub use server::{Response, Server};
@@ -51,4 +52,16 @@ pub fn assert_has(text: &str, part: &str) {
 #[track_caller]
 pub fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+}
+
+/// Asserts that each process whose id is in the file has ended or been killed. Only Linux's `/proc` can show one.
+#[track_caller]
+pub fn assert_ended(pids: &Path) {
+    for pid in std::fs::read_to_string(pids).unwrap().split_whitespace() {
+        let is_alive =
+            || std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|state| !state.contains(") Z "));
+        // A process that has been sent SIGKILL needs a moment on a processor to die.
+        let lingers = (0..500).all(|_| is_alive().then(|| std::thread::sleep(Duration::from_millis(10))).is_some());
+        assert!(!lingers, "{pid} is still running");
+    }
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use playbooks::machine::{Ending, Event, Failure, Prompt, Reply, Request, Settings, Status, ToolCall};
+use playbooks::machine::{Ending, Event, Failure, Prompt, Reply, Request, Settings, Status, ToolCall, Work};
 use playbooks::program::{AgentId, Catalog, Tool, Value, compile};
-use playbooks::runtime::{Model, ModelError, Person, Runtime, Tools};
+use playbooks::runtime::{Model, ModelError, Person, Runtime, System, Tools};
 use playbooks::syntax::Source;
 use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -114,7 +114,9 @@ impl Simulation {
         let entry = program.entry(None, &[]).unwrap();
         let world = World(Arc::new(Script { replies: self.replies.into(), tools: self.tools, ..Script::default() }));
         let model = Some(Box::new(world.clone()) as _);
-        let runtime = Arc::new(Runtime { program, settings: self.settings, model, tools: Arc::new(world.clone()) });
+        let system = Box::new(world.clone());
+        let runtime =
+            Arc::new(Runtime { program, settings: self.settings, model, tools: Arc::new(world.clone()), system });
         let executor = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         let ending = executor.block_on(async {
             self.keyboard.started = Some(Instant::now());
@@ -174,6 +176,14 @@ impl Tools for World {
         self.0.calls.lock().unwrap().push((call.name, json!(call.arguments)));
         sleep(Duration::from_secs(fake.seconds)).await;
         fake.result.as_ref().map(Value::from).map_err(|reason| Failure::new(*reason))
+    }
+}
+
+/// A real process would not keep to the virtual clock, so the binary's tests cover those.
+#[async_trait]
+impl System for World {
+    async fn perform(&self, work: Work) -> Result<Value, Failure> {
+        Err(Failure::new(format!("a simulation cannot do {work:?}")))
     }
 }
 

@@ -59,6 +59,7 @@ impl OpenAi {
             json!({ "role": "system", "content": request.instructions }),
             json!({ "role": "user", "content": request.prompt }),
         ];
+        messages.retain(|message| message["content"] != "");
         messages.extend(request.rejected.iter().flat_map(correction));
         let (limit, tokens) = self.endpoint.limit;
         let mut body = json!({
@@ -70,6 +71,9 @@ impl OpenAi {
         });
         if let Some(temperature) = self.endpoint.temperature {
             body["temperature"] = temperature.into();
+        }
+        if request.schema.is_null() {
+            return body;
         }
         if self.endpoint.shape == Shape::ResponseFormat {
             body["response_format"] =

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::machine::call::Target;
-use crate::program::{AgentId, Place, Program, Value};
+use crate::program::{AgentId, Invocation, Place, Program, Value};
 
 /// The variables that a reply sets.
 pub type Assignments = Vec<(Place, Value)>;
@@ -105,6 +105,7 @@ pub enum Action {
     UseResult,
     Verdict(bool, Assignments),
     Items(Value),
+    Fire(Vec<Invocation>),
 }
 
 /// An action for a time, in seconds since its wait began.

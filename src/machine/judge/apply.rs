@@ -36,9 +36,10 @@ impl Turn<'_> {
         let mut goes_on = self.act(&thinking.slots[0], action)?;
         for slot in &thinking.slots[1..] {
             // A later slot that is no good is dropped, and its step gets a request of its own.
-            let Some(action) =
-                self.reader().slot(slot, &object).ok().filter(|action| goes_on && !matches!(action, Action::Fail(_)))
-            else {
+            let Some(action) = self.reader().slot(slot, &object).ok().filter(|action| {
+                let is_sound = !matches!(action, Action::Fail(_)) && self.reader().repetition(slot, action).is_none();
+                goes_on && is_sound && !self.has_triggers_to_attend_to()
+            }) else {
                 break;
             };
             self.begin();
@@ -59,6 +60,16 @@ impl Turn<'_> {
     fn act(&mut self, slot: &Slot, action: Action) -> Result<bool, Failure> {
         let completes = slot.purpose == Purpose::Step && matches!(action, Action::Done(_) | Action::Say(..));
         self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
+        if let Action::Fire(fired) = action {
+            for invocation in fired {
+                if self.task.frame.fired.iter().all(|other| other.playbook != invocation.playbook) {
+                    self.task.frame.fired.push_back(invocation);
+                }
+            }
+            return Ok(true);
+        }
+        // The model has seen any answer to its own question, so no instruction is to take it.
+        self.task.frame.progress.heard = None;
         match action {
             Action::Done(assignments) => self.enact(None, assignments),
             Action::Say(text, assignments) => self.enact(Some(text), assignments),
@@ -80,8 +91,7 @@ impl Turn<'_> {
                 self.end_program();
             }
             Action::Ask(text) => {
-                let progress = &mut self.task.frame.progress;
-                (progress.asking, progress.question) = (true, Some(text.clone()));
+                self.task.frame.progress.question = Some(text.clone());
                 self.ask(QuestionKind::Needed(Some(text)));
             }
             Action::Call(target, remark) => {
@@ -112,7 +122,7 @@ impl Turn<'_> {
                 self.decide(verdict);
             }
             Action::Items(items) => self.enter(items)?,
-            Action::UseResult => {}
+            Action::UseResult | Action::Fire(_) => {}
         }
         if completes {
             self.advance();

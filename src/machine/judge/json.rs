@@ -2,14 +2,17 @@
 
 use serde_json::{Map, Value as Json};
 
-/// The text from its first `{` on, less any thinking before it.
-fn body(text: &str) -> Option<&str> {
-    let opens_with_json = text.trim_start().starts_with('{');
-    let text = match text.split_once("</think>") {
-        Some((_, after)) if !opens_with_json => after,
+pub fn without_thinking(text: &str) -> &str {
+    match text.split_once("</think>") {
+        Some((_, after)) if !text.trim_start().starts_with('{') => after,
         None if text.trim_start().starts_with("<think>") => "",
         _ => text,
-    };
+    }
+}
+
+/// The text from its first `{` on.
+fn body(text: &str) -> Option<&str> {
+    let text = without_thinking(text);
     text.find('{').map(|start| &text[start..])
 }
 

@@ -16,14 +16,14 @@ mod slot;
 use serde::{Deserialize, Serialize};
 
 pub use action::{Action, Planned};
-use slot::Slot;
+use slot::{Purpose, Slot};
 
 use super::call::{Arguments, missing};
 use super::eval::Stop;
 use super::task::State;
 use super::turn::Turn;
 use super::{Event, Failure, Job, Rejected, Reply, Request, Ticket};
-use crate::program::{Callee, Place};
+use crate::program::{Callee, Piece, Place, Trigger, Value};
 
 const MAX_REPAIRS: usize = 2;
 /// No model's window takes more, so a larger request is refused unsent.
@@ -46,6 +46,15 @@ impl Turn<'_> {
         Ok(self.think(slots)?)
     }
 
+    /// Asks which of `triggers` hold. The prose instruction in hand shares the request if it can.
+    pub fn judge_triggers(&mut self, triggers: &[&Trigger]) -> Result<(), Failure> {
+        let mut slots = vec![self.triggers_slot(triggers)];
+        if let Some([Piece::Literal(text)]) = self.prose().filter(|_| self.settings.fuse).map(|prose| &prose.text[..]) {
+            slots.extend(self.slots(text.clone()));
+        }
+        self.think(slots)
+    }
+
     /// Asks for a variable that an exact step found unset, since the conversation may hold it.
     pub fn recall(&mut self, place: Place) -> Result<(), Failure> {
         if !self.settings.has_model {
@@ -66,6 +75,12 @@ impl Turn<'_> {
         self.send(vec![self.plan_slot()?], true).ok()
     }
 
+    /// Sends `prompt` with nothing around it.
+    pub fn ask_raw(&mut self, prompt: &[Piece]) -> Result<(), Stop> {
+        let text = self.evaluation().text(prompt, Value::to_string)?;
+        Ok(self.think(vec![Slot { text, purpose: Purpose::Raw, ..Slot::default() }])?)
+    }
+
     fn think(&mut self, slots: Vec<Slot>) -> Result<(), Failure> {
         self.task.state = State::Thinking(Box::new(self.send(slots, false)?));
         Ok(())
@@ -75,14 +90,12 @@ impl Turn<'_> {
         if !self.settings.has_model {
             return Err(Failure::new("this step needs a model").hint("name one with `--model provider/name`").fatal());
         }
-        let request = Request {
-            span: self.current().span,
-            instructions: self.instructions(),
-            prompt: self.prompt(&slots),
-            schema: schema::of(&slots, self.program, self.settings.fuse),
-            rejected: Vec::new(),
-            background,
+        let (instructions, prompt, schema) = match &slots[0] {
+            Slot { purpose: Purpose::Raw, text, .. } => (String::new(), text.clone(), serde_json::Value::Null),
+            _ => (self.instructions(), self.prompt(&slots), schema::of(&slots, self.program, self.settings.fuse)),
         };
+        let request =
+            Request { span: self.current().span, instructions, prompt, schema, rejected: Vec::new(), background };
         if request.instructions.len() + request.prompt.len() > MAX_REQUEST_BYTES {
             let failure =
                 Failure::new(format!("the request for this step is larger than {} MiB", MAX_REQUEST_BYTES >> 20));

@@ -5,7 +5,7 @@ use super::slot::{Need, Purpose, Slot, Wanted};
 use crate::machine::call::Arguments;
 use crate::machine::task::{Progress, State, Talk};
 use crate::machine::turn::Turn;
-use crate::program::{Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Value};
+use crate::program::{Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Trigger, Value, When};
 
 const MAX_FUSED_STEPS: usize = 6;
 
@@ -140,6 +140,23 @@ impl Turn<'_> {
         Slot { key: format!("step{}", self.current().number), text, purpose, kinds, ..Slot::default() }
     }
 
+    pub(super) fn triggers_slot(&self, triggers: &[&Trigger]) -> Slot {
+        let callee = |trigger: &&Trigger| Callee::Playbook(trigger.playbook);
+        let mut lines = vec!["List each of these that is true of what has just happened. Often none is.".to_owned()];
+        lines.extend(
+            triggers.iter().map(|trigger| format!("- {}: {}", self.program.name_of(&callee(trigger)), trigger.text)),
+        );
+        let mut callables: Vec<Callee> = triggers.iter().map(callee).collect();
+        callables.dedup();
+        Slot {
+            key: "triggers".to_owned(),
+            text: lines.join("\n"),
+            purpose: Purpose::Triggers,
+            callables,
+            ..Slot::default()
+        }
+    }
+
     pub(super) fn recall_slot(&self, place: Place) -> Slot {
         let text = format!(
             "The runtime does this step, but ${} has no value. Set it from what has happened. \
@@ -172,6 +189,10 @@ impl Turn<'_> {
         let open = open.chain(wait.planner.errands.iter().map(|(_, intent)| intent));
         let open: Vec<String> = open.map(|intent| intent.name(self.program)).collect();
         callables.retain(|callee| !open.contains(&self.program.name_of(callee)));
+        // A wait cannot stop to run the playbook that must come before such a call.
+        let is_guarded =
+            |callee: &Callee| self.triggers().iter().any(|own| matches!(&own.when, When::Before(own) if own == callee));
+        callables.retain(|callee| !is_guarded(callee));
         let agents = self.correspondents(&playbook.body.advice.names, false);
         let planner = &wait.planner;
         let kinds = offered([
@@ -179,7 +200,10 @@ impl Turn<'_> {
             (Kind::Ask, planner.question.is_none() && !planner.unattended),
             (Kind::Call, !callables.is_empty()),
             (Kind::AskAgent, !agents.is_empty()),
-            (Kind::UseResult, planner.result.as_ref().is_some_and(|result| *result != Value::Null)),
+            (
+                Kind::UseResult,
+                self.takes_stand_in() && planner.result.as_ref().is_some_and(|result| *result != Value::Null),
+            ),
             (Kind::GiveUp, playbook.body.advice.may_give_up || planner.addressed),
         ]);
         let mut text = format!(

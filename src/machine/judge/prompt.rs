@@ -7,7 +7,7 @@ use super::action::{Field, Kind};
 use super::callables::describe;
 use super::slot::{Need, Purpose, Slot};
 use crate::machine::turn::Turn;
-use crate::program::Callee;
+use crate::program::{Callee, DESCRIPTION_STEP};
 use crate::syntax::text::{clip, is_word_character};
 
 const PREAMBLE: &str = "You are an agent that follows a playbook. A runtime keeps the place: do just the step it \
@@ -35,7 +35,7 @@ impl Turn<'_> {
     pub(super) fn instructions(&self) -> String {
         let frame = &self.task.frame;
         let (agent, playbook) = (&self.program[self.agent.id], &self.program[frame.playbook]);
-        let scope = if self.program.has_remote_agent() { "" } else { WITHOUT_TOOLS };
+        let scope = if self.program.can_act() { "" } else { WITHOUT_TOOLS };
         let mut lines = vec![format!("{PREAMBLE}{scope}\n\nAgent: {}", agent.name), agent.description.clone()];
         if agent.playbooks.contains(&frame.playbook) {
             lines.extend([format!("Playbook: {}", playbook.name), playbook.description.clone()]);
@@ -46,7 +46,8 @@ impl Turn<'_> {
                 .steps
                 .iter()
                 .skip((here / STEPS_SHOWN).saturating_sub(1) * STEPS_SHOWN)
-                .take(3 * STEPS_SHOWN);
+                .take(3 * STEPS_SHOWN)
+                .filter(|step| step.number != DESCRIPTION_STEP);
             lines.extend(
                 steps.map(|step| {
                     format!("{}{}. {}", " ".repeat(step.number.matches('.').count()), step.number, step.text)
@@ -79,12 +80,18 @@ impl Turn<'_> {
         let mut room = ALL_ASIDES_BYTES;
         let mut lines: Vec<String> = self.agent.history.lines().collect();
         for (name, value) in self.agent.visible(self.task) {
-            let named = slots.iter().any(|slot| slot.text.split(|c| !is_word_character(c)).any(|word| word == name));
+            let is_placeholder = name.starts_with('{');
+            let named = is_placeholder
+                || slots.iter().any(|slot| slot.text.split(|c| !is_word_character(c)).any(|word| word == name));
             if named || room > 0 {
                 let json = value.json();
                 let shown = if named { &json } else { clip(&json, ASIDE_BYTES) };
                 room = room.saturating_sub(if named { 0 } else { name.len() + shown.len() });
-                lines.push(format!("${name} = {shown}{}", if shown.len() < json.len() { "… (cut short)" } else { "" }));
+                let sigil = if is_placeholder { "" } else { "$" };
+                lines.push(format!(
+                    "{sigil}{name} = {shown}{}",
+                    if shown.len() < json.len() { "… (cut short)" } else { "" }
+                ));
             }
         }
         lines
@@ -97,7 +104,10 @@ impl Turn<'_> {
             lines.extend(slot.kinds.iter().map(|&kind| self.legend(kind, slots)));
             return lines.join("\n");
         }
-        lines.extend(slots.iter().enumerate().map(|(index, slot)| self.slot_text(slot, index == 0, slots.len() > 1)));
+        let in_hand = usize::from(slots[0].purpose == Purpose::Triggers);
+        lines.extend(
+            slots.iter().enumerate().map(|(index, slot)| self.slot_text(slot, index == in_hand, slots.len() > 1)),
+        );
         let shapes: Vec<String> = slots.iter().map(|slot| format!("\"{}\":{}", slot.key, shape(slot))).collect();
         let mut kinds: Vec<Kind> = slots.iter().flat_map(|slot| slot.kinds.iter().copied()).collect();
         kinds.sort_by_key(|kind| *kind as usize);
@@ -125,6 +135,7 @@ impl Turn<'_> {
         let progress = &self.task.frame.progress;
         let resumed = first && progress.under_way;
         let lead = match slot.purpose {
+            Purpose::Triggers => "Check the",
             Purpose::Condition => "Is this true for",
             Purpose::Items => "List the items to loop over for",
             _ if resumed && slot.outstanding.is_none() => "Finish",
@@ -199,6 +210,7 @@ fn shape(slot: &Slot) -> &'static str {
     match slot.purpose {
         Purpose::Condition if slot.wanted.is_empty() => "{\"answer\":true|false}",
         Purpose::Condition => "{\"answer\":true|false,\"set\":{…}}",
+        Purpose::Triggers => "[{\"name\":\"…\",\"args\":{…}},…]",
         Purpose::Items => "{\"items\":[…]}",
         _ => "ACTION",
     }

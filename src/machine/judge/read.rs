@@ -10,7 +10,7 @@ use crate::machine::call::{Arguments, Target, checked};
 use crate::machine::task::{State, Task};
 use crate::machine::turn::Turn;
 use crate::machine::{Agent, Reply, Ticket};
-use crate::program::{AgentId, Callee, Expect, Place, Program, Value};
+use crate::program::{AgentId, Callee, Expect, Invocation, Place, Program, Value};
 use crate::syntax::{Type, name};
 
 type Read<T> = Result<T, String>;
@@ -24,6 +24,9 @@ pub struct Reader<'a> {
 pub fn object(reply: &Reply, slots: &[Slot]) -> Read<Map<String, Json>> {
     if reply.cut {
         return Err("the reply was cut off at the limit on its length; write less".to_owned());
+    }
+    if let [Slot { purpose: Purpose::Raw, key, .. }] = slots {
+        return Ok(Map::from_iter([(key.clone(), json::without_thinking(&reply.text).trim().into())]));
     }
     let object = json::whole(&reply.text)?;
     // A model that is asked for one slot often leaves out the key around it.
@@ -48,6 +51,20 @@ impl Reader<'_> {
                     _ => Err("\"answer\" must be true or false".to_owned()),
                 }
             }
+            Purpose::Triggers => {
+                let fired = json.as_array().ok_or("\"triggers\" must be a list")?.iter().map(|fired| {
+                    match self.call(
+                        slot,
+                        fired["name"].as_str().or(fired.as_str()).unwrap_or_default(),
+                        &fired["args"],
+                    )? {
+                        Target::Callee(Callee::Playbook(playbook), arguments) => Ok(Invocation { playbook, arguments }),
+                        _ => Err("only a playbook can be triggered".to_owned()),
+                    }
+                });
+                fired.collect::<Read<_>>().map(Action::Fire)
+            }
+            Purpose::Raw => Ok(Action::Return(json.into(), None, Vec::new())),
             Purpose::Items => self
                 .typed(json.get("items").unwrap_or(json), Some(Expect::List))
                 .map(Action::Items)
@@ -236,11 +253,10 @@ impl Agent {
             if matches!(kind(slot, json), Ok(Kind::Say | Kind::Ask)) {
                 texts.extend(json[Field::Text.key()].as_str().map(|text| text.trim().to_owned()));
             }
-            if !matches!(
-                Reader { program, agent: self, task }.slot(slot, &object),
-                Ok(Action::Done(_) | Action::Say(..))
-            ) {
-                break;
+            match (Reader { program, agent: self, task }).slot(slot, &object) {
+                Ok(Action::Done(_) | Action::Say(..)) => {}
+                Ok(Action::Fire(fired)) if fired.is_empty() => {}
+                _ => break,
             }
         }
         Some(texts)

@@ -32,6 +32,15 @@ fn slot_schema(slot: &Slot, program: &Program, compact: bool) -> Json {
             [property("answer", of_type("boolean"))].into_iter().chain((!slot.wanted.is_empty()).then(|| set(slot))),
         ),
         Purpose::Items => object([property("items", value(Some(Expect::List)))]),
+        Purpose::Triggers => {
+            let fired = |callee| {
+                object([
+                    property("name", one_of([program.name_of(callee)])),
+                    property("args", arguments(callee, slot, program)),
+                ])
+            };
+            json!({ "type": "array", "items": { "anyOf": slot.callables.iter().map(fired).collect::<Vec<_>>() }, "maxItems": slot.callables.len() })
+        }
         Purpose::Plan => {
             json!({ "type": "array", "items": actions(Some(property("at", of_type("integer")))), "maxItems": MAX_PLANNED })
         }

@@ -35,6 +35,10 @@ pub enum Purpose {
     /// The rest of an exact call's arguments.
     Supply(Arguments),
     Plan,
+    /// Which of the `callables` are triggered.
+    Triggers,
+    /// The text is the whole prompt, and the whole reply is the result.
+    Raw,
 }
 
 /// A variable that the reply may or must set.

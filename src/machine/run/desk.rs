@@ -28,7 +28,11 @@ pub struct Desk {
 
 impl Desk {
     pub fn push(&mut self, ticket: Ticket, question: Question) {
-        self.questions.push_back((ticket, question));
+        // An agent that merely listens gives way to one that has something to ask.
+        let listens = |question: &Question| matches!(question.kind, QuestionKind::Listening);
+        let place = self.questions.partition_point(|(_, other)| !listens(other) || listens(&question));
+        self.shown &= place > 0;
+        self.questions.insert(place, (ticket, question));
     }
 
     pub fn first(&self) -> Option<&(Ticket, Question)> {

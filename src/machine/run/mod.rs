@@ -4,6 +4,7 @@ mod desk;
 mod review;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use desk::Desk;
 pub use desk::Prompt;
@@ -11,8 +12,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::effect::Watch;
-use super::{Effect, Ending, Event, Failure, Input, Job, Outcome, Settings, Ticket, Usage};
-use crate::program::{AgentId, Invocation, Program};
+use super::{Effect, Ending, Event, Failure, Input, Job, Outcome, Settings, Status, Ticket, Usage, Work};
+use crate::program::{AgentId, Invocation, Program, When};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::count;
 
@@ -69,8 +70,11 @@ pub struct Run {
     /// What the line being read is for.
     reading: Option<(Prompt, Ticket)>,
     input_ended: bool,
+    typed_ahead: Option<String>,
     /// How the run will end once no agent is in the middle of a step.
     closing: Option<Ending>,
+    /// The playbooks that are for the end have been started.
+    is_winding_up: bool,
     requests: u32,
     unheard_requests: u32,
     unbroken_steps: u32,
@@ -89,8 +93,10 @@ impl Run {
     /// Takes in `report`. Nothing may be reported after an [`Order::Finish`].
     pub fn handle(&mut self, program: &Program, settings: &Settings, report: Report) -> Vec<Order> {
         let mut round = Round { run: self, program, settings, orders: Vec::new() };
-        if let Err(ending) = round.take(report).and_then(|()| round.review()) {
-            round.finish(ending);
+        match round.take(report).and_then(|()| round.review()) {
+            Err(ending) if ending.status == Status::Done && round.has_work_for_the_end() => round.wind_up(),
+            Err(ending) => round.finish(ending),
+            Ok(()) => {}
         }
         round.orders
     }
@@ -114,6 +120,8 @@ impl Round<'_> {
         match report {
             Report::Started { run, entry } => {
                 self.emit(Event::RunStarted { run });
+                self.run.typed_ahead.clone_from(&self.settings.first_message);
+                self.run.input_ended = !self.settings.interactive;
                 let mut starts: BTreeMap<AgentId, Vec<Invocation>> = BTreeMap::new();
                 for invocation in entry {
                     starts.entry(self.program[invocation.playbook].agent).or_default().push(invocation);
@@ -140,8 +148,8 @@ impl Round<'_> {
     fn route(&mut self, effect: Effect) -> Result<(), Ending> {
         match effect {
             Effect::Emit(event) => {
-                if let Event::StepStarted { line, .. } = event {
-                    self.count_step(line)?;
+                if let Event::StepStarted { playbook, line, .. } = &event {
+                    self.count_step(playbook, *line)?;
                 }
                 self.emit(event);
             }
@@ -162,15 +170,16 @@ impl Round<'_> {
         Ok(())
     }
 
-    fn count_step(&mut self, line: usize) -> Result<(), Ending> {
+    fn count_step(&mut self, playbook: &Arc<str>, line: usize) -> Result<(), Ending> {
         self.run.unbroken_steps += 1;
         if self.run.unbroken_steps <= MAX_UNBROKEN_STEPS {
             return Ok(());
         }
         let error = Diagnostic::error(format!("the run took {MAX_UNBROKEN_STEPS} steps without waiting for anything"));
-        Err(Ending::failed(
-            error.at(self.program.source.span_of(line)).hint("check that the loop around this step can end"),
-        ))
+        let mut steps =
+            self.program.playbooks.iter().filter(|own| own.name == *playbook).flat_map(|own| &own.body.steps);
+        let span = steps.find(|step| step.line == line).map(|step| step.span);
+        Err(Ending::failed(Diagnostic { span, ..error }.hint("check that the loop around this step can end")))
     }
 
     fn start(&mut self, ticket: Ticket, job: Job) -> Result<(), Ending> {
@@ -178,7 +187,8 @@ impl Round<'_> {
             Job::Model(request) if request.background => Bearing::Background,
             Job::Model(_) => Bearing::Busy,
             Job::Timer { background: true, .. } => Bearing::Background,
-            Job::Timer { .. } | Job::Tool(_) => Bearing::Awaited,
+            Job::Work(Work::Python { .. } | Work::Read { .. }) => Bearing::Busy,
+            Job::Timer { .. } | Job::Tool(_) | Job::Work(_) => Bearing::Awaited,
         };
         if let Job::Model(request) = &job {
             if self.run.unheard_requests >= self.settings.max_requests {
@@ -223,6 +233,18 @@ impl Round<'_> {
             }
             _ => {}
         }
+    }
+
+    fn has_work_for_the_end(&self) -> bool {
+        let mut triggers = self.program.agents.iter().flat_map(|agent| &agent.triggers);
+        !self.run.is_winding_up && triggers.any(|trigger| matches!(trigger.when, When::End))
+    }
+
+    fn wind_up(&mut self) {
+        (self.run.is_winding_up, self.run.closing, self.run.desk, self.run.reading) =
+            (true, None, Desk::default(), None);
+        self.orders.push(Order::Read(None));
+        self.program.agent_ids().for_each(|agent| self.deliver(agent, Input::Finish));
     }
 
     fn finish(&mut self, ending: Ending) {

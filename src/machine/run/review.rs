@@ -60,6 +60,18 @@ impl Round<'_> {
                     format!("run this on a terminal, or pass `--allow '{tool}'`"),
                 ),
                 QuestionKind::Approval { .. } => return Some((Prompt::Approval, ticket)),
+                // An agent that is in the middle of a step may be about to ask for this line.
+                QuestionKind::Listening
+                    if self.run.undelivered > 0 || self.run.jobs.values().any(|job| *job == Bearing::Busy) =>
+                {
+                    return None;
+                }
+                _ if self.run.typed_ahead.is_some() => {
+                    let line = self.run.typed_ahead.take();
+                    self.run.reading = Some((Prompt::Answer, ticket));
+                    self.typed(line);
+                    None
+                }
                 _ if !self.run.input_ended => return Some((Prompt::Answer, ticket)),
                 QuestionKind::Needed(_) => park(
                     "input ended before this step had its answer".to_owned(),

@@ -5,7 +5,7 @@ use super::branch::Chain;
 use super::waiting::Siblings;
 use crate::program::wording::Governs;
 use crate::program::{Named, Sender};
-use crate::syntax::{Header, Item, Keyword};
+use crate::syntax::{Back, Header, Item, Keyword};
 
 impl Lowering<'_> {
     /// Lowers `items`, numbered after `prefix` from `first`.
@@ -16,12 +16,16 @@ impl Lowering<'_> {
             Header::parse(&item.text).is_some_and(|header| matches!(header.keyword, Keyword::Else | Keyword::ElseIf))
         };
         let (mut siblings, mut chain, mut previous) = (Siblings::default(), Chain::default(), None);
+        let outer = self.earlier.len();
         for (index, item) in items.iter().enumerate() {
             if !continues(item) {
                 self.close(&mut chain);
             }
             let start = self.body.code.len();
             let step = self.begin(format!("{prefix}{}", first + index), &item.text, item.span);
+            if !continues(item) {
+                self.offer_return(item);
+            }
             siblings.collected_later = last_wait.is_some_and(|last| index < last);
             let opened = Header::parse(&item.text).is_some_and(|header| match header.keyword {
                 Keyword::If | Keyword::Unless | Keyword::ElseIf | Keyword::Else => {
@@ -33,10 +37,12 @@ impl Lowering<'_> {
                 self.close(&mut chain);
                 self.plain(item, &siblings, &mut chain);
             }
+            self.route(step, item);
             self.note_sibling(&mut siblings, step, start);
             previous = (!opened).then_some(step);
         }
         self.close(&mut chain);
+        self.earlier.truncate(outer);
     }
 
     /// Lowers the sub-steps of `step`, numbered from `first`.
@@ -47,6 +53,9 @@ impl Lowering<'_> {
     /// A step that no keyword opens.
     fn plain(&mut self, item: &Item, siblings: &Siblings, chain: &mut Chain) {
         let (step, text, children) = (self.step, item.text.as_str(), item.children.as_slice());
+        if let Some(back) = Back::parse(text).filter(|back| children.is_empty() && self.means_a_step(back)) {
+            return self.go_back(&back);
+        }
         let wording = self.wording(text);
         let governs = wording.governs().filter(|_| !children.is_empty());
         let is_step = |child: &Item| {

@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::program::{Condition, Label, Op};
 use crate::syntax::text::strip_any;
-use crate::syntax::{Diagnostic, Header, Item, Keyword, expression};
+use crate::syntax::{Back, Diagnostic, Header, Item, Keyword, expression};
 
 /// The open ends of an `If` that an `Otherwise` may still follow.
 #[derive(Default)]
@@ -104,9 +104,11 @@ impl Lowering<'_> {
         // Within a handler, `$error` is the failure being handled, until something else is tried.
         let mut code = self.body.code.iter().rev().take_while(|instruction| instruction.step >= previous);
         let tries = code.any(|instruction| {
-            !instruction.calls.is_empty() || instruction.op.prose().is_some_and(|prose| !prose.names.is_empty())
+            matches!(instruction.op, Op::Command { .. })
+                || !instruction.calls.is_empty()
+                || instruction.op.prose().is_some_and(|prose| !prose.names.is_empty())
         });
-        if self.handling && !tries || !handles && exact.is_none() {
+        if self.handling && !tries || !handles && exact.is_none() || self.body.steps[previous].is_routed {
             return None;
         }
         let here = self.label();
@@ -173,6 +175,7 @@ impl Lowering<'_> {
             [] if item.children.is_empty() && !self.is_expression(header.clause) => Division::Doubtful,
             [] => clear(header.clause, ""),
             [(head, tail), ..] if self.is_expression(head) && opens_step(tail) => clear(head, tail),
+            [(head, tail), _] if Back::parse(tail).is_some_and(|back| back.times.is_some()) => clear(head, tail),
             [(head, tail)] if item.children.is_empty() && opens_step(tail) && !lists(tail) => clear(head, tail),
             [.., (head, tail)] if filler(tail) || self.is_exact(tail) && cuts.len() == 1 => clear(head, tail),
             _ => Division::Doubtful,
@@ -197,7 +200,7 @@ impl Lowering<'_> {
                 .report(Diagnostic::error("this line nests too many conditions").hint("split it into sub-steps"));
         }
         let span = self.directory.program.source.narrow(item.span, inline);
-        let inline = Item { text: inline.to_owned(), span, children: Vec::new() };
+        let inline = Item { text: inline.to_owned(), span, ..Item::default() };
         // A condition on the line governs the sub-steps too.
         if Header::parse(&inline.text).is_some() {
             return self.children(step, &[Item { children: item.children.clone(), ..inline }], 1);

@@ -5,7 +5,7 @@ use crate::program::directory::{Directory, Lookup};
 use crate::program::resolve::Resolver;
 use crate::program::scope::Scope;
 use crate::program::{AgentId, Expect, Op, Term};
-use crate::syntax::{Diagnostic, Expr, Form, Header, Operator, Target};
+use crate::syntax::{Back, Diagnostic, Expr, Form, Header, Operator, Target};
 
 impl Lowering<'_> {
     /// Emits `text` if all of it is exact.
@@ -23,6 +23,10 @@ impl Lowering<'_> {
         let into = target.map(|target| self.target(&target));
         let innermost = self.loops.last().copied();
         let op = match (&form, innermost) {
+            (Form::Command(script), _) => {
+                self.command(script, into);
+                return true;
+            }
             (Form::Break, Some(innermost)) => Op::Jump(innermost.done),
             (Form::Continue, Some(innermost)) => Op::Jump(innermost.next),
             (Form::Break, None) => {
@@ -48,12 +52,14 @@ impl Lowering<'_> {
     /// Whether `text` would be exact, or opens a block.
     pub(super) fn is_exact(&self, text: &str) -> bool {
         let (target, value) = split(text);
-        Header::parse(text).is_some() || self.exact_form(value, target.is_some()).is_some()
+        Header::parse(text).is_some()
+            || Back::parse(text).is_some()
+            || self.exact_form(value, target.is_some()).is_some()
     }
 
     fn exact_form(&self, text: &str, assigned: bool) -> Option<Form> {
         Form::candidates(text).find(|form| {
-            let yields = matches!(form, Form::Ask(_) | Form::Value(_) | Form::Call { .. });
+            let yields = matches!(form, Form::Ask(_) | Form::Value(_) | Form::Call { .. } | Form::Command(_));
             (yields || !assigned)
                 && is_meant(form, assigned, self.scope, self.directory, self.agent)
                 && op(form, &mut self.resolver(), self.directory).is_some()
@@ -106,7 +112,11 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
             let named = !name.contains(' ')
                 || directory.qualified(name).is_some()
                 || name.contains("'s ") && name.rsplit(' ').nth(1).is_some_and(|owner| owner.ends_with("'s"));
-            arguments.is_some() && named || !matches!(directory.lookup(agent, name), Lookup::Unknown)
+            let known = match directory.lookup(agent, name) {
+                Lookup::Found(callee) => directory.program.builtin(&callee).is_none(),
+                lookup => !matches!(lookup, Lookup::Unknown),
+            };
+            arguments.is_some() && named || known
         }
         _ => true,
     }
@@ -133,6 +143,6 @@ fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op>
         }
         Form::End => Op::End,
         // Outside a loop, "Continue" means what it does in English.
-        Form::Break | Form::Continue => Op::Pass,
+        Form::Break | Form::Continue | Form::Command(_) => Op::Pass,
     })
 }

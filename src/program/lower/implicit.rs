@@ -1,8 +1,8 @@
 //! Playbooks whose steps nobody wrote: open ones, and an agent's ways of answering and listening.
 
 use super::Lowering;
-use crate::program::{Body, Duty, Liberty, Op, Piece, Prose};
-use crate::syntax::{Diagnostic, Playbook, Span};
+use crate::program::{Body, DESCRIPTION_STEP, Duty, Liberty, Op, Piece, Place, Prose};
+use crate::syntax::{Diagnostic, Expr, Part, Playbook, Span, placeholders};
 
 impl Lowering<'_> {
     /// A playbook with no steps: the model works toward its description.
@@ -16,6 +16,33 @@ impl Lowering<'_> {
         let names = self.wording(&playbook.description).names();
         let liberties = vec![Liberty::Say, Liberty::Ask, Liberty::Return, Liberty::Message, Liberty::Tolerate];
         self.emit(Op::Prose(Prose { duty: Some(Duty::Return), names, liberties, ..goal }));
+    }
+
+    pub(super) fn raw(&mut self, playbook: &Playbook) {
+        self.begin("1".to_owned(), "Send the description to the model, and return its reply.", playbook.span);
+        if playbook.description.is_empty() || !playbook.steps.is_empty() {
+            let error = Diagnostic::error("a raw playbook needs a description, and can have no steps");
+            self.report(error.hint("write the prompt under its heading, or remove `execution_mode: raw`"));
+        }
+        let prompt = self.prose(&playbook.description, None).text;
+        self.emit(Op::Raw(prompt));
+    }
+
+    /// Works out each placeholder of the description into a variable named as it was typed. The
+    /// model then finds the value among its data, and not in its instructions.
+    pub(super) fn fill_description(&mut self, playbook: &Playbook) {
+        for part in placeholders(&playbook.description) {
+            if let Part::Braces { typed, expr, .. } = part
+                && !matches!(expr, Expr::Variable(_))
+                && self.resolver().term(&expr).is_some()
+            {
+                self.begin(DESCRIPTION_STEP.to_owned(), &typed, playbook.span);
+                let term = self.resolve(|resolver| resolver.term(&expr));
+                term.into_iter().for_each(|term| {
+                    self.emit(Op::Evaluate { term, into: Some(Place { name: typed.clone(), local: true }) })
+                });
+            }
+        }
     }
 
     /// What an agent does with a message from another that no step waits for.

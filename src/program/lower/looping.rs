@@ -91,7 +91,9 @@ impl Lowering<'_> {
         self.emit(Op::Enter(items));
         self.mark(labels.next);
         self.emit(Op::Next { into, done: labels.done });
+        self.item_loops += 1;
         self.pass(labels, body);
+        self.item_loops -= 1;
         self.emit_for(step, Op::Jump(labels.next));
         self.mark(labels.done);
         self.emit(Op::Leave);

@@ -2,10 +2,13 @@
 
 mod block;
 mod branch;
+mod command;
 mod exact;
 mod implicit;
 mod looping;
 mod prose;
+mod route;
+mod triggers;
 mod waiting;
 
 use super::directory::Directory;
@@ -37,6 +40,9 @@ pub struct Lowering<'a> {
     body: Body,
     reads: Vec<Read>,
     loops: Vec<Loop>,
+    /// How many of `loops` go over items.
+    item_loops: usize,
+    earlier: Vec<route::Earlier>,
     /// The index of the step being lowered, and whether it has an instruction yet.
     step: usize,
     started: bool,
@@ -63,6 +69,8 @@ impl<'a> Lowering<'a> {
             body: Body::default(),
             reads: Vec::new(),
             loops: Vec::new(),
+            item_loops: 0,
+            earlier: Vec::new(),
             step: 0,
             started: false,
             calls: Vec::new(),
@@ -81,9 +89,15 @@ impl<'a> Lowering<'a> {
                 self.scope.declare(&place, of, playbook.span);
             }
         }
-        if playbook.steps.is_empty() {
+        if playbook.is_python {
+            self.begin("1".to_owned(), "(Python)", playbook.span);
+            self.emit(Op::Python);
+        } else if playbook.metadata.iter().any(|entry| entry.key == "execution_mode" && entry.value == "raw") {
+            self.raw(playbook);
+        } else if playbook.steps.is_empty() {
             self.open(playbook);
         } else {
+            self.fill_description(playbook);
             self.block(&playbook.steps, "", 1);
         }
         let notes = self.wording(&playbook.notes);
@@ -99,7 +113,15 @@ impl<'a> Lowering<'a> {
 
     fn begin(&mut self, number: String, text: &str, span: Span) -> usize {
         let line = self.directory.program.source.line(span);
-        self.body.steps.push(Step { number, text: text.to_owned(), span, line, judgement: None, rescue: None });
+        self.body.steps.push(Step {
+            number,
+            text: text.to_owned(),
+            span,
+            line,
+            judgement: None,
+            rescue: None,
+            is_routed: false,
+        });
         (self.step, self.started) = (self.body.steps.len() - 1, false);
         if unquoted(text).any(|(.., depth)| depth > MAX_EXPRESSION_DEPTH) {
             let error = Diagnostic::error(format!("brackets are nested more than {MAX_EXPRESSION_DEPTH} deep"));

@@ -59,6 +59,10 @@ impl Wording<'_> {
             || verb.is("let") && self.takes(index, USER) && self.has("know")
     }
 
+    pub fn is_about_the_user(&self) -> bool {
+        self.object(0).is_some_and(|(_, subject)| subject.is(USER))
+    }
+
     /// Whether any of it may be addressed to the user after the step's own job is done.
     pub(super) fn speaks(&self) -> bool {
         let later = |(index, verb): (usize, &Word)| index > 0 && !verb.is("ask store save set");

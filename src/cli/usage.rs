@@ -1,0 +1,33 @@
+//! A program's own `--help`.
+
+use clap::{Arg, Command};
+
+use super::{Exit, Refused, refuse};
+use crate::program::{Place, Program, Value};
+use crate::syntax::text::printable;
+
+pub fn show(program: &Program, chosen: Option<&str>) -> Result<Exit, Refused> {
+    let playbooks = program.starting(chosen).map_err(|error| refuse(&error, Some(&program.source)))?;
+    let first = &program[playbooks[0]];
+    let about = if first.description.is_empty() { &program[first.agent].description } else { &first.description };
+    let mut command = Command::new(printable(program.source.name()))
+        .about(printable(about))
+        .disable_help_flag(true)
+        .after_help("`playbooks run --help` lists the options that every program has.");
+    for (playbook, parameter) in
+        playbooks.iter().flat_map(|&id| program[id].parameters.iter().map(move |own| (id, own)))
+    {
+        let name = &parameter.name;
+        let expect = program.expect(playbook, &Place { name: name.clone(), local: true });
+        let kind =
+            expect.or(parameter.default.as_ref().and_then(Value::expect)).map_or("text", |expect| expect.describe());
+        let default = parameter.default.iter().filter(|default| **default != Value::Null);
+        let help = default.fold(kind.to_owned(), |help, default| format!("{help} [default: {}]", default.json()));
+        if command.get_arguments().all(|known| known.get_id() != name) {
+            let option = Arg::new(name).long(name).value_name(name.to_uppercase());
+            command = command.arg(option.help(printable(&help)).required(parameter.default.is_none()));
+        }
+    }
+    command.print_help().ok();
+    Ok(Exit::Done)
+}

@@ -1,0 +1,93 @@
+//! Playbooks in Python. The function is a coroutine elsewhere, and each exchange with it is one
+//! piece of work: it ends with a result, a failure, or a call for this agent to make.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::Arguments;
+use super::effect::Work;
+use super::turn::Turn;
+use super::{Failure, operators};
+use crate::program::{Callee, Place, Value};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Coroutine {
+    id: u64,
+    /// The call that it is suspended in.
+    calling: Option<(Callee, Arguments)>,
+}
+
+impl Turn<'_> {
+    /// Goes on with the Python function in hand. Whatever it last waited for is in the log.
+    pub fn python(&mut self) -> Result<(), Failure> {
+        let frame = &mut self.task.frame;
+        let (arrived, Some(coroutine)) = (frame.progress.log.pop(), &mut frame.progress.coroutine) else {
+            let arguments = Value::Dict(frame.locals.clone().into());
+            let function = Value::Text(self.program[frame.playbook].name.clone());
+            frame.progress.coroutine = Some(Coroutine { id: self.agent.next_serial(), calling: None });
+            self.exchange([("function", function), ("arguments", arguments)]);
+            return Ok(());
+        };
+        match (coroutine.calling.clone(), arrived) {
+            (Some((callee, arguments)), None) => self.call_exactly(callee, arguments)?,
+            (Some(_), Some(value)) => self.exchange([("value", value)]),
+            (None, message) => self.take_message(&message.unwrap_or_default())?,
+        }
+        Ok(())
+    }
+
+    /// Raises `failure` in the function, if it comes from a call that the function made.
+    pub fn raise(&mut self, failure: &Failure) -> bool {
+        let coroutine = self.task.frame.progress.coroutine.as_ref();
+        let raises = !failure.fatal && coroutine.is_some_and(|coroutine| coroutine.calling.is_some());
+        if raises {
+            self.exchange([("error", failure.message().into())]);
+        }
+        raises
+    }
+
+    fn exchange<const N: usize>(&mut self, fields: [(&str, Value); N]) {
+        let Some(coroutine) = &mut self.task.frame.progress.coroutine else { return };
+        coroutine.calling = None;
+        let (id, name) = (coroutine.id, self.program[self.task.frame.playbook].name.to_string());
+        let state = self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        let message =
+            fields.into_iter().chain([("state", state)]).map(|(key, value)| (key.to_owned(), value)).collect();
+        self.work(Work::Python { agent: self.agent.id, id, message }, &name);
+    }
+
+    fn take_message(&mut self, message: &Value) -> Result<(), Failure> {
+        let field = |key: &str| operators::index(message, &key.into()).ok();
+        if let Some(Value::Dict(changes)) = field("state") {
+            for (name, value) in changes.iter() {
+                self.assign(&Place { name: name.clone(), local: false }, value.clone())?;
+            }
+        }
+        if let Some(error) = field("error") {
+            let mut failure = Failure::new(error.to_string()).hint("the Python function raised this");
+            let rows = if let Some(Value::List(rows)) = field("rows") { rows } else { Default::default() };
+            let spans = rows.iter().filter_map(|row| self.program.source.span_of(row.as_number()? as usize));
+            spans.for_each(|span| failure.pass(span));
+            return Err(failure);
+        }
+        let (Some(name), Some(Value::List(listed)), Some(Value::Dict(named))) =
+            (field("call"), field("listed"), field("named"))
+        else {
+            self.leave(Ok(field("value").unwrap_or_default()));
+            return Ok(());
+        };
+        let callee = self.program[self.agent.id].python_names.get(&name.to_string());
+        let callee = callee.ok_or_else(|| Failure::new(format!("no playbook named `{name}`")))?;
+        // One too many gets a name that no parameter has, and so is refused.
+        let parameters = self.program.parameters(callee).unwrap_or_default();
+        let name = |index: usize| {
+            parameters.get(index).map_or_else(|| format!("#{}", index + 1), |(name, _)| (*name).to_owned())
+        };
+        let mut arguments: Arguments =
+            listed.iter().enumerate().map(|(index, value)| (name(index), value.clone())).collect();
+        arguments.extend((*named).clone());
+        if let Some(coroutine) = &mut self.task.frame.progress.coroutine {
+            coroutine.calling = Some((callee.clone(), arguments));
+        }
+        Ok(())
+    }
+}

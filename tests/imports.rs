@@ -1,0 +1,36 @@
+//! `!import`.
+
+use crate::support::Test;
+
+#[test]
+fn an_import_is_put_in_place_at_its_indentation() {
+    let test = Test::steps("- If 1 > 2\n  !import parts/a.md\n!import parts/a.md\n- Say Last")
+        .file("parts/a.md", "\u{feff}- Say First\r\n!import b.md\r\n")
+        .file("parts/b.md", "- Say Second");
+    test.run(0).prints("First\nSecond\nLast\n");
+    let events = test.exits(0, "run main.md --json").events();
+    let lines: Vec<_> = events.iter().filter_map(|event| event["line"].as_u64()).collect();
+    assert_eq!(lines, [6, 1, 1, 9]);
+}
+
+#[test]
+fn an_error_points_into_the_file_that_has_it() {
+    let test = Test::steps("- Helper()\n!import more.md").file("more.md", "## Helper\n- Fail \"here\"");
+    snapshot!("diagnostics-imports", test.run(1).stderr);
+}
+
+#[test]
+fn a_missing_circular_deep_or_huge_import_is_refused() {
+    Test::steps("!import gone.md").run(2).notes("`gone.md` does not exist").notes("main.md:6:1");
+    Test::steps("!import a/b.md")
+        .file("a/b.md", "!import ../main.md")
+        .run(2)
+        .notes("main.md → a/b.md → main.md")
+        .notes("a/b.md:1:1");
+    let chain = |length: u32, copies: usize| {
+        let link = |test: Test, n: u32| test.file(&format!("{n}.md"), format!("!import {}.md\n", n + 1).repeat(copies));
+        (0..length).fold(Test::steps("!import 0.md"), link).file(&format!("{length}.md"), "- Return")
+    };
+    chain(20, 1).run(2).notes("nested more than 16 deep");
+    chain(12, 10).run(2).notes("or 10000 imports");
+}
