@@ -122,6 +122,8 @@ fn a_message_is_the_first_answer_or_the_startup_message() {
         .input("2\n")
         .exits(0, "run main.md --message 1")
         .prints("12\n");
+    Test::steps("<!-- $startup_message -->\n- Ask \"?\"").input("a\n").run(0);
+    Test::steps("- Say \"got $startup_message\"").input("a\n").run(0).prints("got a\n");
     let test = Test::steps("- Say [$startup_message]");
     test.run(0).prints("[null]\n");
     test.input("a\nb\n").exits(0, "run main.md --message c").prints("[\"a\\nb\\n\\nc\"]\n");

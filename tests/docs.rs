@@ -66,7 +66,7 @@ fn each_link_leads_somewhere() {
             assert!(target.exists(), "{dest_url} in {file:?}");
             if !anchor.is_empty() {
                 assert_has(
-                    &std::fs::read_to_string(target).unwrap().to_lowercase(),
+                    &std::fs::read_to_string(target).unwrap().to_lowercase().replace('-', " "),
                     &format!("# {}\n", anchor.replace('-', " ")),
                 );
             }

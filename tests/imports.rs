@@ -6,11 +6,11 @@ use crate::support::Test;
 fn an_import_is_put_in_place_at_its_indentation() {
     let test = Test::steps("- If 1 > 2\n  !import parts/a.md\n!import parts/a.md\n- Say Last")
         .file("parts/a.md", "\u{feff}- Say First\r\n!import b.md\r\n")
-        .file("parts/b.md", "- Say Second");
+        .file("parts/b.md", "---\ntitle: b\n---\n- Say Second");
     test.run(0).prints("First\nSecond\nLast\n");
     let events = test.exits(0, "run main.md --json").events();
     let lines: Vec<_> = events.iter().filter_map(|event| event["line"].as_u64()).collect();
-    assert_eq!(lines, [6, 1, 1, 9]);
+    assert_eq!(lines, [6, 1, 4, 9]);
 }
 
 #[test]

@@ -129,3 +129,35 @@ fn the_word_count_example_is_a_command_line_tool() {
         .map(|line| format!("$ {line}\n{}", test.exits(0, line).stdout));
     snapshot!("word-count", shown.join("\n"));
 }
+
+#[test]
+fn a_call_that_python_stops_waiting_for_upsets_no_other() {
+    let code = "
+import asyncio
+@playbook
+async def Impatient(more: bool):
+    try:
+        await asyncio.wait_for(Slow(), 0.01)
+    except asyncio.TimeoutError:
+        return await Quick() if more else 'gave up'
+@playbook
+async def Cancelled():
+    raise asyncio.CancelledError";
+    let steps = "- Say Impatient(True)\n- Say Impatient(False)\n- Cancelled()\n## Slow\n- Wait 500 ms\n- Return \"slow\"\n## Quick\n- Return \"quick\"";
+    coded(code, steps).run(1).prints("quick\ngave up\n").notes("CancelledError");
+}
+
+#[test]
+fn a_call_between_two_functions_fires_its_triggers() {
+    let code = "@playbook\ndef Pay(): return 1\n@playbook\nasync def Shop(): return await Pay()";
+    let guard = "- Say Shop()\n## Guard\n### Trigger\n- Before calling Pay\n### Steps\n- Fail \"not allowed\"";
+    coded(code, guard).run(1).prints("").notes("not allowed");
+}
+
+#[test]
+fn nothing_is_lost_or_changed_in_silence() {
+    let code = "@playbook\ndef F():\n    agent.state.items.append(2)\n    raise ValueError";
+    coded(code, "- $items = [1]\n- F()\n  - On failure, continue\n- Say $items").run(0).prints("[1,2]\n");
+    coded("@playbook\ndef F(): return 2 ** 70", "- F()").run(1).notes("64 bits");
+    coded("@playbook\nasync def F(): return Main()", "- F()").run(1).notes("missing its `await`");
+}

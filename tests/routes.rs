@@ -40,3 +40,9 @@ fn a_route_that_leads_nowhere_is_refused() {
                  - Go back to the main menu\n- On failure, continue";
     snapshot!("diagnostics-routes", Test::steps(steps).exits(2, "check main.md").stderr);
 }
+
+#[test]
+fn a_routed_step_that_succeeds_clears_the_error() {
+    let steps = "- For each $n in [1, 0, 2]\n  - $x = 1 / $n\n    - On failure, continue\n  - If $error, Say $n";
+    Simulation::steps(steps).run().says(&["0"]);
+}

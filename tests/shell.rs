@@ -16,19 +16,47 @@ fn a_command_yields_its_output() {
 #[test]
 fn a_value_is_one_word_of_text_wherever_it_stands() {
     let hostile = "a  b * ; touch x $(touch x) `touch x` ' \"";
-    for word in ["$v", "\"$v\"", "'$v'", "{$v}", "\"$(printf %s $v)\"", "$d.key"] {
+    for word in ["$v", "\"$v\"", "'{$v}'", "{$v}", "\"$(printf %s $v)\"", "$d.key"] {
         let steps =
             format!("- $v = Ask \"?\"\n- $d = {{\"key\": $v}}\n- $out = Run `printf '[%s]' {word}`\n- Say $out");
         let test = Test::steps(&steps).input(hostile);
         test.run(0).prints(&format!("[{hostile}]\n"));
         assert!(!test.path("x").exists());
     }
-    Test::steps("- $n = 1\n- Run `echo $(($n + 1))`").run(2).notes("cannot stand in the shell's arithmetic");
+}
+
+#[test]
+fn a_value_that_cannot_be_kept_as_text_or_told_from_the_shells_is_refused() {
+    for (script, message) in [
+        ("echo $(( (1) + $n ))", "cannot be kept as one word"),
+        ("echo \"$(case a in a) echo $n;; esac)\"", "cannot be kept as one word"),
+        ("sh -c 'echo $n'", "could be the playbook's or the script's"),
+        ("for n in a b; do echo $n; done", "could be the playbook's or the script's"),
+        ("n=2; echo $n", "could be the playbook's or the script's"),
+    ] {
+        Test::steps(&format!("- $n = 1\n- Run `{script}`")).run(2).notes(message);
+    }
+    let document = |body| {
+        Test::steps(&format!(
+            "- $n = 1\n- $out = Run\n  ```sh\n  cat <<END\n  {body}\n  END\n  echo $n\n  ```\n- Say $out"
+        ))
+    };
+    document("$n").run(2).notes("cannot be kept as one word");
+    document("it's ))").run(0).prints("it's ))\n1\n");
+}
+
+#[test]
+fn output_is_read_as_the_type_that_its_variable_needs() {
+    Test::steps(
+        "- $n = Run `echo a b | wc -w`\n- $d:dict = Run `echo '{\"k\": 1}' | awk '{print $0}'`\n- Say $n + 1 + $d.k",
+    )
+    .run(0)
+    .prints("4\n");
 }
 
 #[test]
 fn a_misspelt_variable_is_refused() {
-    Test::steps("- $folder = \"x\"\n- Run `ls $foldr`").run(2).notes("did you mean `$folder`?");
+    Test::steps("- $folder = \"x\"\n- Run `ls --foldr=$foldr`").run(2).notes("did you mean `$folder`?");
 }
 
 #[test]
@@ -52,6 +80,10 @@ fn time_and_output_are_bounded_and_no_process_is_left() {
 
 #[test]
 fn a_secret_in_the_output_is_masked() {
+    let test = Test::steps("- $out = Run `echo $PGPASSWORD $DATABASE_URL $CACHE_KEY`\n- Say $out")
+        .env("PGPASSWORD", "swordfish");
+    let test = test.env("DATABASE_URL", "pg://me:open-sesame@db/x").env("CACHE_KEY", "production");
+    test.run(0).prints("[secret] pg://me:[secret]@db/x production\n");
     let test = Test::steps("- $out = Run `echo $MY_TOKEN`\n- Say $out\n- Run `echo $MY_TOKEN; false`")
         .env("MY_TOKEN", "hunter2-hunter2");
     assert_lacks(&test.run(1).prints("[secret]\n").stderr, "hunter2");

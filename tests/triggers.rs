@@ -114,3 +114,17 @@ fn check_warns_of_a_trigger_that_can_never_fire() {
         Test::steps(&(steps + &on("After calling Tow", "Three", "- Return"))).exits(2, "check main.md").stderr
     );
 }
+
+#[test]
+fn a_playbook_fires_once_however_many_of_its_triggers_hold() {
+    Simulation::steps(&("- $n = 20".to_owned() + &on("When $n > 10\n- When $n > 15", "Big", "- Say Big")))
+        .run()
+        .says(&["Big"]);
+}
+
+#[test]
+fn a_failure_before_a_call_is_that_steps_failure() {
+    let steps = "- Pay()\n- If $error, Say $error.message\n\n## Pay\n- Say Paid".to_owned()
+        + &on("Before calling Pay", "Guard", "- Fail \"no\"");
+    Simulation::steps(&steps).run().says(&["no"]);
+}

@@ -36,6 +36,8 @@ fn duties() {
 - Tell the user the price if they ask
 - Return the total
 - Return the item to the shelf
+- Return a word that you see, otherwise 'None'
+- Return the reason for failing to agree
 - Return shipping is free
 - Stop
 - End the conversation

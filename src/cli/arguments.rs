@@ -42,7 +42,7 @@ pub struct Run {
     #[arg(long, value_name = "N")]
     pub max_requests: Option<u32>,
     /// The user's first message, and the program's $startup_message
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
     /// Read no input: park the run if it needs any
     #[arg(long)]
@@ -91,7 +91,11 @@ pub fn parse() -> Command {
     let others = ours.iter().filter(|word| *word != "--help" && *word != "-h");
     let (wants_usage, command) = (others.clone().count() < ours.len(), Command::try_parse_from(others));
     match command.unwrap_or_else(|_| Command::parse_from(ours)) {
-        Command::Run(run) => Command::Run(Run { parameters, wants_usage, ..run }),
+        Command::Run(run) => {
+            // A tool that is installed as a link has its imports and settings beside the real file.
+            let file = run.file.canonicalize().ok().filter(|_| run.file.is_symlink()).unwrap_or(run.file.clone());
+            Command::Run(Run { file, parameters, wants_usage, ..run })
+        }
         other => other,
     }
 }
@@ -109,7 +113,9 @@ fn sift(words: &mut impl Iterator<Item = OsString>, ours: &mut Vec<OsString>) ->
             Some((name, value)) if past_options || !is_option(name) => {
                 let next = || words.next()?.into_string().ok().filter(|value| !value.starts_with("--"));
                 let Some(value) = value.map(str::to_owned).or_else(next) else {
-                    let message = format!("`--{name}` is not an option of `run`, and as a parameter it has no value");
+                    let message = format!(
+                        "`--{name}` is not an option of `run`, and as a parameter it needs a value, such as `true`"
+                    );
                     Command::command().error(ErrorKind::UnknownArgument, message).exit()
                 };
                 parameters.push((name.to_owned(), value));

@@ -78,7 +78,7 @@ impl<'a> Launch<'a> {
             None => config.model,
         };
         let endpoint = choice.resolve(&environment).map_err(refuse)?;
-        let takes_input = program.source.text().contains(&format!("${STARTUP_MESSAGE}"));
+        let takes_input = program.takes_input;
         let startup = takes_input.then(|| startup_message(arguments)).transpose().map_err(refuse)?;
         let settings = Settings {
             variables: startup.map(|message| (STARTUP_MESSAGE.to_owned(), message)).into_iter().collect(),

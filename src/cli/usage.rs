@@ -13,7 +13,7 @@ pub fn show(program: &Program, chosen: Option<&str>) -> Result<Exit, Refused> {
     let mut command = Command::new(printable(program.source.name()))
         .about(printable(about))
         .disable_help_flag(true)
-        .after_help("`playbooks run --help` lists the options that every program has.");
+        .after_help("`playbooks run --help` lists the options that every program has.\nA parameter with the name of one of those goes after `--`.");
     for (playbook, parameter) in
         playbooks.iter().flat_map(|&id| program[id].parameters.iter().map(move |own| (id, own)))
     {

@@ -106,6 +106,7 @@ pub enum Work {
         agent: AgentId,
         id: u64,
         message: Value,
+        variables: Vec<(String, Value)>,
     },
 }
 

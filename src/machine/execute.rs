@@ -64,7 +64,14 @@ impl Turn<'_> {
                                 format!("the command wrote {}", Value::from(gist(&output.to_string())).json())
                             });
                         }
-                        self.conclude(into.as_ref(), output)?;
+                        let expect =
+                            into.as_ref().and_then(|place| self.program.expect(self.task.frame.playbook, place));
+                        let read =
+                            expect.filter(|expect| *expect != Expect::List && *expect != Expect::Declared(Type::List));
+                        self.conclude(
+                            into.as_ref(),
+                            read.and_then(|expect| expect.read(&output.to_string())).unwrap_or(output),
+                        )?;
                     }
                 }
             }

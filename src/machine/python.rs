@@ -49,10 +49,9 @@ impl Turn<'_> {
         let Some(coroutine) = &mut self.task.frame.progress.coroutine else { return };
         coroutine.calling = None;
         let (id, name) = (coroutine.id, self.program[self.task.frame.playbook].name.to_string());
-        let state = self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
-        let message =
-            fields.into_iter().chain([("state", state)]).map(|(key, value)| (key.to_owned(), value)).collect();
-        self.work(Work::Python { agent: self.agent.id, id, message }, &name);
+        let variables = self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        let message = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        self.work(Work::Python { agent: self.agent.id, id, message, variables }, &name);
     }
 
     fn take_message(&mut self, message: &Value) -> Result<(), Failure> {

@@ -30,6 +30,10 @@ impl<'a> Turn<'a> {
         Ok(!self.task.frame.fired.is_empty())
     }
 
+    pub fn is_fired(&self, playbook: PlaybookId) -> bool {
+        self.task.frame.fired.iter().any(|fired| fired.playbook == playbook)
+    }
+
     fn is_running(&self, playbook: PlaybookId) -> bool {
         let mut frames = self.agent.tasks.values().chain([&*self.task]).flat_map(|task| task.frames());
         frames.any(|frame| frame.playbook == playbook)
@@ -37,7 +41,7 @@ impl<'a> Turn<'a> {
 
     /// Each parameter is taken from `given`, or else from the agent's variable of its name.
     fn fire(&mut self, trigger: &Trigger, given: &Arguments) -> Result<(), Failure> {
-        if self.is_running(trigger.playbook) {
+        if self.is_running(trigger.playbook) || self.is_fired(trigger.playbook) {
             return Ok(());
         }
         let known = self.program[trigger.playbook].parameters.iter().filter_map(|parameter| {

@@ -200,6 +200,11 @@ impl<'a> Turn<'a> {
         let left = std::mem::replace(&mut self.task.frame, caller);
         match (left.is_triggered, result) {
             (true, Ok(value)) => self.resume_after_trigger(left.playbook, value),
+            (true, Err(failure)) if self.task.frame.progress.held.is_some() => {
+                self.task.frame.progress.held = None;
+                self.task.frame.fired.clear();
+                self.fail(failure);
+            }
             // The interrupted step did not fail, so no `If` about it applies.
             (true, Err(failure)) => self.leave(Err(failure)),
             (false, result) => self.returned(result).unwrap_or_else(|failure| self.fail(failure)),

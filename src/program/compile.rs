@@ -9,8 +9,8 @@ use super::lower::{Lowering, Read};
 use super::scope::Scope;
 use super::trigger::Sort;
 use super::{
-    Agent, AgentId, Body, Callee, Expect, Op, Parameter, Playbook, PlaybookId, Program, Remote, Tool, Trigger, Value,
-    builtin, unsupported,
+    Agent, AgentId, Body, Callee, Expect, Op, Parameter, Playbook, PlaybookId, Program, Remote, STARTUP_MESSAGE, Tool,
+    Trigger, Value, builtin, unsupported,
 };
 use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type};
 
@@ -23,7 +23,9 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let mut diagnostics = Diagnostics::default();
     let document = syntax::parse(&source, &mut diagnostics);
     let allow = allowed(&document.metadata, &mut diagnostics);
-    let mut program = Program { source, agents: Vec::new(), playbooks: Vec::new(), allow, has_code: false };
+    let takes_input = document.agents.iter().any(mentions_startup_message);
+    let mut program =
+        Program { source, agents: Vec::new(), playbooks: Vec::new(), allow, has_code: false, takes_input };
     for agent in &document.agents {
         unsupported::check(agent, &mut diagnostics);
         declare(&mut program, agent, catalog, &mut diagnostics);
@@ -42,6 +44,15 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let mut code = program.playbooks.iter().flat_map(|playbook| &playbook.body.code);
     program.has_code = code.any(|instruction| matches!(instruction.op, Op::Command { .. } | Op::Python));
     (program, diagnostics)
+}
+
+fn mentions_startup_message(agent: &syntax::Agent) -> bool {
+    let mut texts = vec![&agent.description];
+    for playbook in &agent.playbooks {
+        texts.extend([&playbook.description, &playbook.notes]);
+        syntax::Item::walk(&playbook.steps, &mut |item| texts.push(&item.text));
+    }
+    texts.iter().any(|text| text.contains(&format!("${STARTUP_MESSAGE}")))
 }
 
 /// Adds the agent and its playbooks, without their bodies: first its own, then the implicit two.
@@ -182,7 +193,7 @@ struct Lowered {
 }
 
 fn lower(id: AgentId, agent: &syntax::Agent, directory: &Directory, diagnostics: &mut Diagnostics) -> Lowered {
-    let mut scope = Scope::of(agent);
+    let mut scope = Scope::of(agent, &directory.program.source);
     let lowered: Vec<_> = agent
         .playbooks
         .iter()

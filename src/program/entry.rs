@@ -36,6 +36,11 @@ impl Program {
             };
             return Err(Diagnostic::error(format!("unknown option `--{flag}`")).hint(hint).into());
         }
+        let is_repeated =
+            |(index, (flag, _)): &(usize, &(String, String))| typed[..*index].iter().any(|(other, _)| other == flag);
+        if let Some((_, (flag, _))) = typed.iter().enumerate().find(is_repeated) {
+            return Err(Diagnostic::error(format!("`--{flag}` is given twice")).hint("give a list as `a,b`").into());
+        }
         playbooks.iter().map(|&playbook| self.invocation(playbook, typed)).collect()
     }
 
@@ -91,10 +96,12 @@ impl Program {
                 (Some((_, text)), Some(expect)) => expect.read(text).ok_or_else(|| {
                     fault(format!("`{text}` does not fit `--{name}`"), format!("give {}", expect.describe()))
                 })?,
-                (None, _) => parameter
-                    .default
-                    .clone()
-                    .ok_or_else(|| fault(format!("`${name}` needs a value"), format!("pass `--{name} VALUE`")))?,
+                (None, _) => parameter.default.clone().ok_or_else(|| {
+                    fault(
+                        format!("`${name}` needs a value"),
+                        format!("pass `--{name} VALUE`, after `--` if `run` has an option of that name"),
+                    )
+                })?,
             };
             arguments.insert(name.clone(), value);
         }

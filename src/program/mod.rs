@@ -59,6 +59,8 @@ pub struct Program {
     pub playbooks: Vec<Playbook>,
     /// Tools that the front matter lets the model call without approval.
     pub allow: Vec<String>,
+    /// It mentions `$startup_message`, which takes all of the piped input.
+    pub takes_input: bool,
     has_code: bool,
 }
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Expect, Place};
-use crate::syntax::text::{is_word_character, unquoted};
-use crate::syntax::{self, Diagnostic, Header, Item, Keyword, Span, Target, Type, Variable};
+use crate::syntax::text::{unquoted, word};
+use crate::syntax::{self, Diagnostic, Header, Item, Keyword, Source, Span, Target, Type, Variable};
 
 /// The variable that holds the failure which an `If` deals with.
 pub const ERROR: &str = "error";
@@ -30,8 +30,16 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn of(agent: &syntax::Agent) -> Self {
+    pub fn of(agent: &syntax::Agent, source: &Source) -> Self {
         let mut scope = Self::default();
+        // What the code does with `agent.state.name` is unknown, so it may set it.
+        for fence in &agent.fences {
+            for name in source.text()[fence.start..fence.end].split("state.").skip(1).map(word) {
+                scope.mentions.insert(name.to_owned(), 2);
+                scope.assigned.insert(name.to_owned());
+                scope.provided.insert(Place { name: name.to_owned(), local: false });
+            }
+        }
         scope.count(&agent.description);
         for playbook in &agent.playbooks {
             scope.count(&playbook.description);
@@ -78,7 +86,10 @@ impl Scope {
 
     /// Whether `name` is a variable even where it has no `$`, or stands in quoted text.
     pub fn knows(&self, name: &str) -> bool {
-        self.bound.contains(name) || self.bare.contains(name) || self.mentions.contains_key(name)
+        self.bound.contains(name)
+            || self.bare.contains(name)
+            || self.mentions.contains_key(name)
+            || [ERROR, STARTUP_MESSAGE].contains(&name)
     }
 
     pub fn is_assigned(&self, name: &str) -> bool {
@@ -137,9 +148,6 @@ fn targets(text: &str) -> Vec<Variable> {
 
 /// Each `$name` outside quotes, with the type that it declares.
 pub fn dollars(text: &str) -> impl Iterator<Item = (&str, Option<Type>)> {
-    fn word(text: &str) -> &str {
-        &text[..text.find(|c| !is_word_character(c)).unwrap_or(text.len())]
-    }
     unquoted(text).filter(|&(_, c, _)| c == '$').filter_map(|(offset, ..)| {
         let rest = &text[offset + 1..];
         let name = Some(word(rest)).filter(|name| name.starts_with(|c: char| !c.is_numeric()))?;

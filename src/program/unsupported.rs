@@ -25,14 +25,14 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
             if !is_command && strip_any(text, &["run"]).is_some_and(|rest| rest.starts_with('`')) {
                 refuse(
                     item.span,
-                    "commands amid other words",
-                    "write ``Run `…` `` alone, or `Run` above an `sh` fence",
+                    "commands in this form",
+                    "write ``Run `…` `` with no other words, or `Run` above a fence marked `sh`",
                 );
             } else if strip_any(text, &["on failure"]).is_some() {
                 refuse(
                     item.span,
                     "routes such as this",
-                    "indent `On failure, continue` or `On failure, go back to step 1` under its step",
+                    "the routes are `halt`, `continue` and `go back to …`, as a sub-bullet of the step",
                 );
             } else if text.to_lowercase().starts_with("in parallel") {
                 refuse(

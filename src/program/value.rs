@@ -40,6 +40,16 @@ impl Value {
         }
     }
 
+    /// Whether this is that very value. It takes no time, since it looks inside neither.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Text(own), Self::Text(other)) => Arc::ptr_eq(own, other),
+            (Self::List(own), Self::List(other)) => Arc::ptr_eq(own, other),
+            (Self::Dict(own), Self::Dict(other)) => Arc::ptr_eq(own, other),
+            _ => self == other,
+        }
+    }
+
     pub fn as_number(&self) -> Option<f64> {
         match self {
             Self::Int(number) => Some(*number as f64),

@@ -1,7 +1,8 @@
 //! `!import path` puts that file's text in place, at the same indentation.
 
 use super::lines::{Kind, lines};
-use super::{Diagnostic, Source, Span};
+use super::metadata::front_matter;
+use super::{Diagnostic, Diagnostics, Source, Span};
 
 pub const MAX_PROGRAM_BYTES: usize = 4 * 1024 * 1024;
 const MAX_IMPORT_DEPTH: usize = 16;
@@ -35,7 +36,9 @@ impl Splice<'_> {
         let lines = lines(file.text(), 0);
         let imports = lines.iter().filter(|line| line.kind == Kind::Text);
         let mut imports = imports.filter_map(|line| Some((line.span, line.text.strip_prefix("!import ")?))).peekable();
-        for (text, line) in file.text().lines().zip(1..) {
+        // An imported file's front matter is about that file, and would be stray text here.
+        let body = if self.open.len() > 1 { front_matter(file.text(), &mut Diagnostics::default()).1 } else { 0 };
+        for (text, line) in file.text()[body..].lines().zip(file.row(Span::new(body, 0))..) {
             let Some((span, path)) = imports.next_if(|(span, _)| file.row(*span) == line) else {
                 self.whole.push(file.name(), line, &format!("{margin}{text}"));
                 continue;

@@ -27,6 +27,11 @@ pub fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+/// The word that `text` starts with, which may be empty.
+pub fn word(text: &str) -> &str {
+    &text[..text.find(|c| !is_word_character(c)).unwrap_or(text.len())]
+}
+
 /// What follows `words` at the start of `text`, whatever their case and spacing.
 pub fn strip_words<'a>(text: &'a str, words: &str) -> Option<&'a str> {
     words.split(' ').try_fold(text, |text, word| {

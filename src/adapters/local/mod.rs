@@ -16,9 +16,6 @@ use crate::machine::{Failure, Work};
 use crate::program::{AgentId, Program, Value};
 use crate::runtime::{Secrets, System};
 
-/// A variable with one of these in its name holds a secret.
-const SECRET_WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
-
 pub struct Local {
     /// The program's own.
     folder: PathBuf,
@@ -37,8 +34,7 @@ impl Local {
         command_timeout: Duration,
     ) -> Self {
         let mut secrets = Secrets::default();
-        let is_secret = |name: &str| name.to_uppercase().split('_').any(|word| SECRET_WORDS.contains(&word));
-        environment.iter().filter(|(name, _)| is_secret(name)).for_each(|(_, value)| secrets.add(value));
+        environment.iter().filter_map(|(name, value)| secret(name, value)).for_each(|secret| secrets.add(secret));
         let coded = program.agent_ids().filter(|&agent| !program[agent].fences.is_empty());
         let interpreters = coded.map(|agent| (agent, Interpreter::new(program, agent, folder))).collect();
         Self { folder: folder.to_owned(), environment, secrets, command_timeout, interpreters }
@@ -57,14 +53,28 @@ impl Local {
     }
 }
 
+/// The secret in a variable of the environment, if it has one.
+fn secret<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    const ENDINGS: [&str; 8] =
+        ["API_KEY", "APIKEY", "SECRET_KEY", "PRIVATE_KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD"];
+    let name = name.to_uppercase();
+    // `CACHE_KEY=production` is no secret, and masking it would spoil other text.
+    let is_random_key = name.contains("KEY")
+        && value.len() >= 16
+        && value.contains(|c: char| c.is_ascii_digit())
+        && !value.starts_with('/');
+    let in_url = || Some(value.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.split_once(':')?.1);
+    if is_random_key || ENDINGS.iter().any(|ending| name.ends_with(ending)) { Some(value) } else { in_url() }
+}
+
 #[async_trait]
 impl System for Local {
     async fn perform(&self, work: Work) -> Result<Value, Failure> {
         let value = match work {
             Work::Read { path } => self.read(&path),
             Work::Command { script, values } => self.command(&script, &values).await,
-            Work::Python { agent, id, message } => {
-                self.interpreters[&agent].exchange(id, &message, &self.environment).await
+            Work::Python { agent, id, message, variables } => {
+                self.interpreters[&agent].exchange(id, &message, variables, &self.environment).await
             }
         };
         Ok(self.secrets.data(value?.bounded()?))

@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::process::Process;
 use crate::machine::Failure;
-use crate::program::{AgentId, Program, Value};
+use crate::program::{AgentId, Program, Value, When};
 
 const SHIM: &str = include_str!("shim.py");
 /// With `-c`, a `json.py` in the current folder would be imported in place of the standard library's.
@@ -32,7 +32,18 @@ pub struct Interpreter {
 struct Running {
     outbox: mpsc::UnboundedSender<Json>,
     waiting: Waiting,
+    /// The variables as the process last got them.
+    sent: Mutex<HashMap<String, Value>>,
     _process: Process,
+}
+
+impl Running {
+    /// The name and the JSON text of each of `variables` that the process does not have yet.
+    fn changes(&self, mut variables: Vec<(String, Value)>) -> Json {
+        let mut sent = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
+        variables.retain(|(name, value)| !sent.insert(name.clone(), value.clone()).is_some_and(|old| old.is(value)));
+        variables.iter().map(|(name, value)| json!([name, value.json()])).collect()
+    }
 }
 
 /// Cancels a coroutine whose exchange is dropped before its end.
@@ -50,7 +61,18 @@ impl Interpreter {
         let fences: Vec<_> =
             agent.fences.iter().map(|&span| (source.row(span), &source.text()[span.start..span.end])).collect();
         let names: Vec<_> = agent.python_names.keys().collect();
-        let setup = json!({ "agent": agent.name, "file": source.name(), "folder": folder.to_string_lossy(), "fences": fences, "names": names });
+        let is_watched = |callee| {
+            agent.triggers.iter().any(|own| matches!(&own.when, When::Before(own) | When::After(own) if own == callee))
+        };
+        let watched: Vec<_> = names.iter().filter(|name| is_watched(&agent.python_names[**name])).collect();
+        let setup = json!({
+            "agent": agent.name,
+            "file": source.name(),
+            "folder": folder.to_string_lossy(),
+            "fences": fences,
+            "names": names,
+            "watched": watched,
+        });
         Self { setup, running: OnceLock::new() }
     }
 
@@ -58,6 +80,7 @@ impl Interpreter {
         &self,
         id: u64,
         message: &Value,
+        variables: Vec<(String, Value)>,
         environment: &BTreeMap<String, String>,
     ) -> Result<Value, Failure> {
         let running = self.running.get_or_init(|| self.start(environment)).as_ref().map_err(Failure::clone)?;
@@ -69,7 +92,7 @@ impl Interpreter {
             .as_mut()
             .map(|waiting| waiting.insert(id, sender));
         let mut message = json!(message);
-        message["id"] = id.into();
+        (message["id"], message["changes"]) = (id.into(), running.changes(variables));
         running.outbox.send(message).ok();
         let mut cancel = Cancel(Some((running, id)));
         let reply = reply.await;
@@ -97,7 +120,7 @@ impl Interpreter {
             tokio::spawn(write(stdin, messages));
             tokio::spawn(read(stdout, waiting.clone()));
         }
-        Ok(Running { outbox, waiting, _process: process })
+        Ok(Running { outbox, waiting, sent: Mutex::default(), _process: process })
     }
 }
 

@@ -2,6 +2,7 @@
 
 Each line in or out is JSON. The first in holds the code. After that, a message starts, resumes
 or cancels the coroutine with its id, which answers with a value, an error, or a call to make.
+Messages also carry the variables that have changed.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import functools
 import inspect
 import json
 import os
+import re
 import sys
 import threading
 import traceback
@@ -43,60 +45,111 @@ class Box(dict[str, Any]):
 
 
 def plain(value: Any) -> Any:
+    if inspect.iscoroutine(value):
+        value.close()
+        raise TypeError("a call is missing its `await`")
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     return list(value) if isinstance(value, (set, frozenset, range)) else str(value)
 
 
+def within_64_bits(digits: str) -> int:
+    if not -(2**63) <= int(digits) < 2**63:
+        raise OverflowError("whole numbers have 64 bits; pass this one as text")
+    return 0
+
+
 def encode(value: Any) -> str:
-    return json.dumps(value, default=plain, allow_nan=False, ensure_ascii=False)
+    text = json.dumps(value, default=plain, allow_nan=False, ensure_ascii=False)
+    if re.search(r"\d{19}", text):
+        json.loads(text, parse_int=within_64_bits)
+    return text
+
+
+class Variables:
+    """One call's view of the agent's variables. Only those that it touches are decoded or compared."""
+
+    def __init__(self) -> None:
+        self.texts: dict[str, str] = {}
+        self.touched: dict[str, Any] = {}
+        self.before: dict[str, str] = {}
+
+    def update(self, texts: dict[str, str]) -> None:
+        """Keeps each object whose value has not changed, since the function may hold it."""
+        for name in [name for name in self.touched if texts.get(name) != self.texts.get(name)]:
+            if name in texts and encode(json.loads(texts[name])) != self.before.get(name):
+                del self.touched[name]
+        self.texts = texts
+
+    def read(self, name: str) -> Any:
+        if name not in self.touched:
+            self.touched[name] = json.loads(self.texts[name], object_hook=Box)
+            self.before[name] = encode(self.touched[name])
+        return self.touched[name]
+
+    def changes(self) -> dict[str, Any]:
+        now = {name: encode(value) for name, value in self.touched.items()}
+        changed = {name: self.touched[name] for name, text in now.items() if self.before.get(name) != text}
+        self.before = now
+        return changed
+
+
+class State:
+    """`agent.state`. Any name but `get` may be a variable's."""
+
+    def __getitem__(self, name: str) -> Any:
+        return CURRENT.get().variables.read(name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        CURRENT.get().variables.touched[name] = value
+
+    def __contains__(self, name: str) -> bool:
+        return name in CURRENT.get().variables.touched or name in CURRENT.get().variables.texts
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"the agent has no variable `{name}`")
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
 
 
 class Call:
-    """One running call of a playbook, with its own view of the agent's variables."""
+    """One running call of a playbook."""
 
     def __init__(self, number: int) -> None:
         self.number = number
-        self.state = Box()
-        self.known: dict[str, str] = {}
+        self.variables = Variables()
         self.replies: asyncio.Queue[Box] = asyncio.Queue()
         # The runtime makes one call at a time for a coroutine.
         self.turn = asyncio.Lock()
         self.task: asyncio.Task[None] | None = None
-
-    def take_state(self, state: Box) -> None:
-        """Keeps each object whose value has not changed, since the function may hold it."""
-        for name, value in state.items():
-            if self.known.get(name) != (text := encode(value)):
-                self.state[name], self.known[name] = value, text
+        self.is_cancelled = False
 
     def send(self, **fields: Any) -> None:
-        texts = {name: encode(value) for name, value in self.state.items()}
-        changed = {name: self.state[name] for name, text in texts.items() if self.known.get(name) != text}
-        OUTBOX.write(f"{encode({'id': self.number, 'state': changed, **fields})}\n".encode(errors="replace"))
+        encode(fields)
+        line = encode({"id": self.number, "state": self.variables.changes(), **fields})
+        OUTBOX.write(f"{line}\n".encode(errors="replace"))
         OUTBOX.flush()
-        self.known.update(texts)
+
+    async def exchange(self, **fields: Any) -> Box:
+        async with self.turn:
+            self.send(**fields)
+            return await self.replies.get()
 
     async def request(self, name: str, listed: tuple[Any, ...], named: dict[str, Any]) -> Any:
-        async with self.turn:
-            self.send(call=name, listed=listed, named=named)
-            reply = await self.replies.get()
-        self.take_state(reply.state)
+        # Even if the caller stops waiting, the reply must be taken, or the next call would get it.
+        reply = await asyncio.shield(self.exchange(call=name, listed=listed, named=named))
         if "error" in reply:
             raise PlaybookError(reply.error)
         return reply.value
 
 
 CURRENT: contextvars.ContextVar[Call] = contextvars.ContextVar("call")
-
-
-class Agent:
-    def __init__(self, name: str) -> None:
-        self.id = self.klass = name
-
-    @property
-    def state(self) -> Box:
-        return CURRENT.get().state
 
 
 async def request(name: str, /, *listed: Any, **named: Any) -> Any:
@@ -122,10 +175,11 @@ class Module:
             return await result if inspect.isawaitable(result) else result
 
         self.functions[function.__name__] = awaitable
-        return awaitable
+        # Only a call that goes through the runtime can fire a trigger.
+        return functools.partial(request, function.__name__) if function.__name__ in self.setup.watched else awaitable
 
     def load(self) -> None:
-        agent = Agent(self.setup.agent)
+        agent = SimpleNamespace(id=self.setup.agent, klass=self.setup.agent, state=State())
         names = vars(sys.modules.setdefault("fences", ModuleType("fences")))
         names.update(playbook=self.playbook, agent=agent, self=agent, Box=Box, PlaybookError=PlaybookError)
         for name in self.setup.names:
@@ -140,29 +194,40 @@ class Module:
     async def run(self, call: Call, start: Box) -> None:
         CURRENT.set(call)
         try:
-            call.take_state(start.state)
             if start.function not in self.functions:
                 self.load()
             function = self.functions[start.function]
             parameters = inspect.signature(function).parameters
             unset = {name for name, parameter in parameters.items() if parameter.default is not parameter.empty}
             given = {name: value for name, value in start.arguments.items() if value is not None or name not in unset}
-            call.send(value=await function(**given))
-        except (Exception, SystemExit) as error:
-            call.state.clear()
-            call.send(error=describe(error), rows=self.rows(error))
+            value = await function(**given)
+            async with call.turn:
+                call.send(value=value)
+        except BaseException as error:
+            if not call.is_cancelled:
+                await self.report(call, error)
+
+    async def report(self, call: Call, error: BaseException) -> None:
+        async with call.turn:
+            try:
+                call.send(error=self.describe(error), rows=self.rows(error))
+            except (TypeError, ValueError, OverflowError, RecursionError):
+                call.variables.touched.clear()
+                call.send(error=self.describe(error), rows=self.rows(error))
+
+    def describe(self, error: BaseException) -> str:
+        if isinstance(error, PlaybookError):
+            return str(error)
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        place = f" ({last.filename}:{last.lineno})" if last.filename.startswith(self.setup.folder) else ""
+        message = error.msg if isinstance(error, SyntaxError) else error
+        return f"{type(error).__name__}: {message}{'' if last.filename == self.setup.file else place}"
 
     def rows(self, error: BaseException) -> list[int | None]:
         """Where in the Markdown it was raised, innermost first."""
         frames = reversed(traceback.extract_tb(error.__traceback__))
         own = [error.lineno] if isinstance(error, SyntaxError) and error.filename == self.setup.file else []
         return own + [frame.lineno for frame in frames if frame.filename == self.setup.file]
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, PlaybookError):
-        return str(error)
-    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
 
 
 def listen(loop: asyncio.AbstractEventLoop, deliver: Callable[[Box], None]) -> None:
@@ -175,15 +240,19 @@ async def main() -> None:
     module = Module(json.loads(INBOX.readline(), object_hook=Box))
     calls: dict[int, Call] = {}
 
+    texts: dict[str, str] = {}
+
     def deliver(message: Box) -> None:
+        texts.update(message.get("changes", []))
         if "function" in message:
             calls[message.id] = started = Call(message.id)
             started.task = asyncio.create_task(module.run(started, message))
             started.task.add_done_callback(lambda _: calls.pop(message.id))
-        elif (call := calls.get(message.id)) and call.task:
+        if (call := calls.get(message.id)) and call.task:
+            call.variables.update(dict(texts))
             if "cancel" in message:
-                call.task.cancel()
-            else:
+                call.is_cancelled = call.task.cancel()
+            elif "function" not in message:
                 call.replies.put_nowait(message)
 
     threading.Thread(target=listen, args=(asyncio.get_running_loop(), deliver), daemon=True).start()

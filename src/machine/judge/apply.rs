@@ -62,7 +62,7 @@ impl Turn<'_> {
         self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
         if let Action::Fire(fired) = action {
             for invocation in fired {
-                if self.task.frame.fired.iter().all(|other| other.playbook != invocation.playbook) {
+                if !self.is_fired(invocation.playbook) {
                     self.task.frame.fired.push_back(invocation);
                 }
             }

@@ -3,6 +3,8 @@
 //! A server may hold the reply to the schema without showing it to the model, so the prompt
 //! names every field too.
 
+use std::collections::BTreeSet;
+
 use super::action::{Field, Kind};
 use super::callables::describe;
 use super::slot::{Need, Purpose, Slot};
@@ -126,7 +128,9 @@ impl Turn<'_> {
             lines.push("The value \"$result\" stands for the whole result of the last call.".to_owned());
         }
         if slots.len() > 1 {
-            lines.push("Steps after one that is not complete are dropped and asked again.".to_owned());
+            lines.push(
+                "Steps after one that is not complete are dropped and asked again, so any action will do.".to_owned(),
+            );
         }
         lines.join("\n")
     }
@@ -188,6 +192,8 @@ impl Turn<'_> {
                 Field::Value => "…".to_owned(),
                 Field::Agent => offering()
                     .flat_map(|slot| &slot.agents)
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
                     .map(|&agent| format!("\"{}\"", self.program[agent].name))
                     .collect::<Vec<_>>()
                     .join("|"),

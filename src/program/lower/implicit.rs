@@ -24,7 +24,7 @@ impl Lowering<'_> {
             let error = Diagnostic::error("a raw playbook needs a description, and can have no steps");
             self.report(error.hint("write the prompt under its heading, or remove `execution_mode: raw`"));
         }
-        let prompt = self.prose(&playbook.description, None).text;
+        let prompt = self.prose(format!("{}\n\n{}", playbook.description, playbook.notes).trim_end(), None).text;
         self.emit(Op::Raw(prompt));
     }
 

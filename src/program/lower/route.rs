@@ -1,7 +1,7 @@
 //! `Go back to`, and where a step goes on failure.
 
 use super::Lowering;
-use crate::program::{Label, Op};
+use crate::program::{Label, Op, Place, Term, Value};
 use crate::syntax::text::strip_any;
 use crate::syntax::{Back, Diagnostic, Item, Setting, name};
 
@@ -58,13 +58,14 @@ impl Lowering<'_> {
         };
         let Some(&Earlier { step, start, loops, attempts, .. }) = self.earlier.iter().rfind(fits) else {
             let error = Diagnostic::error(format!("there is no `{target}` to go back to"))
-                .hint("name an earlier step that is not inside another block, as `step 2` or by its `**Title.**`")
+                .hint("name an earlier step that is not inside another block, as `step 2` or by its `**Title.**`, with the dot")
                 .suggest(self.nearest_title(target));
             self.report(error);
             return self.emit(Op::Pass);
         };
         let asked = times.map(|times| times.saturating_add(1));
-        let attempts = attempts.into_iter().chain(asked).min().unwrap_or(DEFAULT_ATTEMPTS);
+        let own = self.earlier.iter().rfind(|own| own.step == self.step).and_then(|own| own.attempts);
+        let attempts = attempts.into_iter().chain(asked).chain(own).min().unwrap_or(DEFAULT_ATTEMPTS);
         self.emit(Op::Back { to: start, step, loops, attempts });
     }
 
@@ -80,7 +81,8 @@ impl Lowering<'_> {
         for covered in self.body.steps[step..].iter_mut().filter(|covered| covered.rescue.is_none()) {
             (covered.rescue, covered.is_routed) = (Some(rescue), true);
         }
-        self.emit_for(step, Op::Jump(past));
+        self.emit_for(step, Op::Evaluate { term: Term::Constant(Value::Null), into: Some(Place::error()) });
+        self.emit(Op::Jump(past));
         self.mark(rescue);
         match route {
             Setting::Back(back) => self.go_back(back),

@@ -1,6 +1,6 @@
 //! What a step's wording says, with no condition, must happen.
 
-use super::lexicon::{PRESENT, QUESTIONS, SPEAK, USER};
+use super::lexicon::{ARTICLES, PRESENT, QUESTIONS, SPEAK, USER};
 use super::{Word, Wording};
 use crate::program::{Duty, Named};
 
@@ -19,12 +19,13 @@ impl Wording<'_> {
         }
     }
 
-    /// "Return the total", but not "Return the item to the shelf" or "Return shipping is free".
     fn returns_a_result(&self) -> bool {
-        let elsewhere = |(index, word): (usize, &Word)| word.is("to") && !self.takes(index, "caller");
-        self.opens_with("return")
-            && !self.words.iter().enumerate().any(elsewhere)
-            && !self.words.get(2).is_some_and(|word| word.is("is are"))
+        self.opens_with("return") && !self.returns_a_thing() && (!self.has("to") || self.has("caller"))
+    }
+
+    /// "Return the item to the shelf" and "Return shipping is free" are not about the playbook's result.
+    pub(super) fn returns_a_thing(&self) -> bool {
+        self.has_pair("to", ARTICLES) && !self.has("caller") || self.words.get(2).is_some_and(|word| word.is("is are"))
     }
 
     /// The object of the verb at `index`, unless that is an agent.

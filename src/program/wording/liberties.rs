@@ -28,7 +28,7 @@ impl Wording<'_> {
         let returns = verbs().any(|index| {
             let verb = &self.words[index];
             verb.is("reply respond") && !self.has(USER)
-                || verb.is("return") && (index > 0 || duty == Some(Duty::Return))
+                || verb.is("return") && (index > 0 || duty == Some(Duty::Return) || !self.returns_a_thing())
         });
         let tries = verbs().any(|index| self.words[index].is("try attempt"));
         [
