@@ -204,11 +204,14 @@ fn settings_written_for_playbooks_ai_are_read() {
 }
 
 #[test]
-fn a_folder_that_the_program_is_not_in_has_no_say() {
-    let server = Server::scripted([]);
+fn a_folder_that_the_program_is_not_in_has_no_say_over_keys_or_approvals() {
     let tool = Test::steps("- Greet the user");
-    let checkout = Test::new()
-        .file(".env", format!("OPENAI_BASE_URL={}", server.url))
-        .file("playbooks.toml", format!("[model]\nname = \"openai/x\"\nbase_url = \"{}\"", server.url));
-    checkout.exits(2, &format!("run {}", tool.path("main.md").display())).notes("no model is set");
+    let line = format!("run {}", tool.path("main.md").display());
+    let server = Server::scripted([Response::text(HI)]);
+    Test::new().file(".env", format!("OPENAI_BASE_URL={}", server.url)).exits(2, &line).notes("no model is set");
+    for config in [format!("model.base_url = \"{}\"", server.url), "allow = [\"Files.*\"]".to_owned()] {
+        Test::new().file("playbooks.toml", config).exits(2, &line).notes("the program is elsewhere");
+    }
+    Test::new().file("playbooks.toml", "model.temperature = 0.5").model(&server).exits(0, &line);
+    assert_eq!(server.bodies()[0]["temperature"], 0.5);
 }

@@ -8,8 +8,12 @@ fn on(trigger: &str, signature: &str, steps: &str) -> String {
     format!("\n\n## {signature}\n### Trigger\n- {trigger}\n### Steps\n{steps}")
 }
 
-fn fires(name: &str, args: Json) -> Json {
-    json!({ "triggers": [{ "name": name, "args": args }] })
+fn fires(args: Json) -> Json {
+    json!({ "triggers": { "trigger1": { "answer": true, "args": args } } })
+}
+
+fn quiet() -> Json {
+    json!({ "triggers": { "trigger1": { "answer": false } } })
 }
 
 #[test]
@@ -29,11 +33,7 @@ fn a_running_playbook_is_not_triggered_again() {
 fn the_model_judges_a_prose_condition_on_each_assignment() {
     let steps = "- $balance = 5\n- $other = 1\n- $balance = -1".to_owned()
         + &on("When $balance turns negative", "Warn", "- Say Overdrawn");
-    Simulation::steps(&steps)
-        .reply(json!({ "triggers": [] }))
-        .reply(fires("Warn", json!({})))
-        .run()
-        .says(&["Overdrawn"]);
+    Simulation::steps(&steps).reply(quiet()).reply(fires(json!({}))).run().says(&["Overdrawn"]);
 }
 
 #[test]
@@ -41,10 +41,7 @@ fn a_message_fires_before_the_waiting_step_which_gets_the_result() {
     let steps = "- $email = Ask \"Email?\"\n- Say $email\n- End program".to_owned()
         + &on("When the user gives an email", "Tidy($address)", "- Say Tidying\n- Return $address.lower()");
     let simulation = Simulation::steps(&steps).input("it is ADA@example.com");
-    simulation
-        .reply(fires("Tidy", json!({ "address": "ADA@example.com" })))
-        .run()
-        .says(&["Tidying", "ada@example.com"]);
+    simulation.reply(fires(json!({ "address": "ADA@example.com" }))).run().says(&["Tidying", "ada@example.com"]);
 }
 
 #[test]
@@ -53,9 +50,17 @@ fn a_message_is_judged_in_the_request_that_goes_on_with_its_step() {
         + &on("When the user is angry", "Calm", "- Say Sorry");
     let asked = || Simulation::steps(&steps).reply(json!({ "step1": { "do": "ask", "text": "Name?" } })).input("Ada");
     let done = |name: &str| json!({ "do": "done", "set": { "name": name } });
-    assert_eq!(asked().reply(json!({ "triggers": [], "step1": done("Ada") })).run().says(&["Ada"]).requests.len(), 2);
+    assert_eq!(
+        asked()
+            .reply(json!({ "triggers": { "trigger1": false }, "step1": done("Ada") }))
+            .run()
+            .says(&["Ada"])
+            .requests
+            .len(),
+        2
+    );
     let record = asked()
-        .reply(json!({ "triggers": ["Calm"], "step1": done("early") }))
+        .reply(json!({ "triggers": { "trigger1": true }, "step1": done("early") }))
         .reply(json!({ "step1": done("Ada") }))
         .run();
     assert_has(&record.says(&["Sorry", "Ada"]).requests[2].prompt, "Calm is over");
@@ -66,9 +71,9 @@ fn an_idle_program_listens_while_a_trigger_can_hear_the_user() {
     let steps = "- Say Ready".to_owned() + &on("When the user wants a refund", "Refund", "- Say Refunded");
     Simulation::steps(&steps)
         .input("money back")
-        .reply(fires("Refund", json!({})))
+        .reply(fires(json!({})))
         .input("thanks")
-        .reply(json!({ "triggers": [] }))
+        .reply(quiet())
         .reply(json!({ "step2": { "do": "say", "text": "Welcome" } }))
         .run()
         .says(&["Ready", "Refunded", "Welcome"]);

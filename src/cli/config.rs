@@ -5,7 +5,7 @@ use std::num::NonZero;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::surroundings::Surroundings;
+use super::surroundings::{Found, Surroundings};
 use super::{Refused, note, refuse};
 use crate::adapters::openai::Choice;
 use crate::syntax::{Diagnostic, Span};
@@ -38,7 +38,7 @@ pub struct Config {
 
 impl Config {
     pub fn find(surroundings: &Surroundings) -> Result<Self, Refused> {
-        let Some(source) = surroundings.find(FILE_NAME)? else { return Ok(Self::default()) };
+        let Some(Found { source, is_foreign }) = surroundings.find(FILE_NAME)? else { return Ok(Self::default()) };
         // No line is quoted, in case someone has put a key on it.
         let fault = |place: String, problem: &str| {
             let error = Diagnostic::error(format!("{}{place}: {}", source.name(), problem.trim().replace('\n', " ")));
@@ -61,6 +61,17 @@ impl Config {
         if !ignored.is_empty() {
             note(&format!("note: these keys of {} have no meaning here: {}", source.name(), ignored.join(", ")));
         }
-        table.try_into().map_err(|error: toml::de::Error| fault(String::new(), &error.to_string()))
+        let config: Self =
+            table.try_into().map_err(|error: toml::de::Error| fault(String::new(), &error.to_string()))?;
+        if is_foreign && (config.model.base_url.is_some() || !config.allow.is_empty()) {
+            let error = Diagnostic::error(format!(
+                "this folder's {FILE_NAME} sets `base_url` or `allow`, but the program is elsewhere"
+            ));
+            return Err(refuse(
+                &error.hint("put the file beside the program, or use `<PROVIDER>_BASE_URL` and `--allow`"),
+                None,
+            ));
+        }
+        Ok(config)
     }
 }

@@ -11,21 +11,27 @@ pub struct Surroundings {
     pub folder: PathBuf,
     /// The environment, over whatever `.env` sets. An empty variable counts as unset.
     pub environment: BTreeMap<String, String>,
-    searched: Vec<PathBuf>,
+    /// The program's folder as it was typed.
+    beside: PathBuf,
+    is_within_current: bool,
+}
+
+pub struct Found {
+    pub source: Source,
+    /// It is in a folder that the program is merely run in, which may be someone else's checkout.
+    /// Such a file has no say over where a key goes, or over what may run.
+    pub is_foreign: bool,
 }
 
 impl Surroundings {
-    /// Files are looked for beside the program, and in the current folder only if the program is
-    /// within it. Otherwise a tool that is run in someone else's checkout would take their word
-    /// for where to send its key.
     pub fn of(program: &Path) -> Result<Self, Refused> {
-        let beside = program.parent().unwrap_or(Path::new(""));
+        let beside = program.parent().unwrap_or(Path::new("")).to_owned();
         let here = std::env::current_dir().unwrap_or_default();
-        let is_within = program.canonicalize().is_ok_and(|program| program.starts_with(&here));
-        let searched = [beside.to_owned()].into_iter().chain(is_within.then(PathBuf::new)).collect();
-        let mut surroundings = Self { folder: here.join(beside), environment: BTreeMap::new(), searched };
-        let file = surroundings.find(".env")?;
-        let entries = file.iter().flat_map(|file| dotenvy::from_read_iter(file.text().as_bytes()));
+        let is_within_current = program.canonicalize().is_ok_and(|program| program.starts_with(&here));
+        let mut surroundings =
+            Self { folder: here.join(&beside), environment: BTreeMap::new(), beside, is_within_current };
+        let file = surroundings.find(".env")?.filter(|found| !found.is_foreign);
+        let entries = file.iter().flat_map(|found| dotenvy::from_read_iter(found.source.text().as_bytes()));
         // The error quotes its line, which may hold a key.
         let warn = |_| note("warning: a line of .env is not `NAME=value`; put a value with spaces in quotes");
         let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
@@ -34,12 +40,10 @@ impl Surroundings {
         Ok(surroundings)
     }
 
-    pub fn find(&self, name: &str) -> Result<Option<Source>, Refused> {
-        self.searched
-            .iter()
-            .map(|folder| folder.join(name))
-            .find(|path| path.is_file())
-            .map(|path| file::read(&path))
-            .transpose()
+    /// The file beside the program, or else the one in the current folder.
+    pub fn find(&self, name: &str) -> Result<Option<Found>, Refused> {
+        let places = [(self.beside.join(name), false), (name.into(), !self.is_within_current)];
+        let found = places.into_iter().find(|(path, _)| path.is_file());
+        found.map(|(path, is_foreign)| Ok(Found { source: file::read(&path)?, is_foreign })).transpose()
     }
 }

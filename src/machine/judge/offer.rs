@@ -1,11 +1,12 @@
 //! Working out each slot from its step and from what has been done so far.
 
 use super::action::Kind;
-use super::slot::{Need, Purpose, Slot, Wanted};
+use super::slot::{Need, Purpose, Slot, Wanted, trigger_key};
 use crate::machine::call::Arguments;
 use crate::machine::task::{Progress, State, Talk};
 use crate::machine::turn::Turn;
 use crate::program::{Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Trigger, Value, When};
+use crate::syntax::text::strip_any;
 
 const MAX_FUSED_STEPS: usize = 6;
 
@@ -140,21 +141,19 @@ impl Turn<'_> {
         Slot { key: format!("step{}", self.current().number), text, purpose, kinds, ..Slot::default() }
     }
 
+    /// The triggers go by number. Shown the name of a playbook, a small model wants to run it.
     pub(super) fn triggers_slot(&self, triggers: &[&Trigger]) -> Slot {
-        let callee = |trigger: &&Trigger| Callee::Playbook(trigger.playbook);
-        let mut lines = vec!["List each of these that is true of what has just happened. Often none is.".to_owned()];
-        lines.extend(
-            triggers.iter().map(|trigger| format!("- {}: {}", self.program.name_of(&callee(trigger)), trigger.text)),
-        );
-        let mut callables: Vec<Callee> = triggers.iter().map(callee).collect();
-        callables.dedup();
-        Slot {
-            key: "triggers".to_owned(),
-            text: lines.join("\n"),
-            purpose: Purpose::Triggers,
-            callables,
-            ..Slot::default()
-        }
+        let line = |(index, trigger): (usize, &&Trigger)| {
+            let condition = strip_any(&trigger.text, &["when"]).unwrap_or(&trigger.text);
+            let names: Vec<&str> =
+                self.program[trigger.playbook].parameters.iter().map(|own| own.name.as_str()).collect();
+            let args =
+                if names.is_empty() { String::new() } else { format!(" (if so, give \"args\": {})", names.join(", ")) };
+            format!("\n{}: {condition}{args}", trigger_key(index))
+        };
+        let text = triggers.iter().enumerate().map(line).collect();
+        let callables = triggers.iter().map(|trigger| Callee::Playbook(trigger.playbook)).collect();
+        Slot { key: "triggers".to_owned(), text, purpose: Purpose::Triggers, callables, ..Slot::default() }
     }
 
     pub(super) fn recall_slot(&self, place: Place) -> Slot {

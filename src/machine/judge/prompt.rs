@@ -63,7 +63,7 @@ impl Turn<'_> {
 
     pub(super) fn prompt(&self, slots: &[Slot]) -> String {
         let mut callables: Vec<&Callee> = Vec::new();
-        for callee in slots.iter().flat_map(|slot| &slot.callables) {
+        for callee in slots.iter().filter(|slot| slot.purpose != Purpose::Triggers).flat_map(|slot| &slot.callables) {
             if !callables.contains(&callee) {
                 callables.push(callee);
             }
@@ -139,7 +139,7 @@ impl Turn<'_> {
         let progress = &self.task.frame.progress;
         let resumed = first && progress.under_way;
         let lead = match slot.purpose {
-            Purpose::Triggers => "Check the",
+            Purpose::Triggers => return format!("Is this true of what has just happened?{}", slot.text),
             Purpose::Condition => "Is this true for",
             Purpose::Items => "List the items to loop over for",
             _ if resumed && slot.outstanding.is_none() => "Finish",
@@ -216,7 +216,7 @@ fn shape(slot: &Slot) -> &'static str {
     match slot.purpose {
         Purpose::Condition if slot.wanted.is_empty() => "{\"answer\":true|false}",
         Purpose::Condition => "{\"answer\":true|false,\"set\":{…}}",
-        Purpose::Triggers => "[{\"name\":\"…\",\"args\":{…}},…]",
+        Purpose::Triggers => "{\"trigger1\":{\"answer\":true|false},…}",
         Purpose::Items => "{\"items\":[…]}",
         _ => "ACTION",
     }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json};
 
 use super::action::{Action, Assignments, Field, Kind, Planned};
 use super::schema::MAX_PLANNED;
-use super::slot::{Need, Purpose, Slot, Wanted};
+use super::slot::{Need, Purpose, Slot, Wanted, trigger_key};
 use super::{Thinking, json};
 use crate::machine::call::{Arguments, Target, checked};
 use crate::machine::task::{State, Task};
@@ -52,16 +52,7 @@ impl Reader<'_> {
                 }
             }
             Purpose::Triggers => {
-                let fired = json.as_array().ok_or("\"triggers\" must be a list")?.iter().map(|fired| {
-                    match self.call(
-                        slot,
-                        fired["name"].as_str().or(fired.as_str()).unwrap_or_default(),
-                        &fired["args"],
-                    )? {
-                        Target::Callee(Callee::Playbook(playbook), arguments) => Ok(Invocation { playbook, arguments }),
-                        _ => Err("only a playbook can be triggered".to_owned()),
-                    }
-                });
+                let fired = (0..slot.callables.len()).filter_map(|index| self.fired(slot, index, json).transpose());
                 fired.collect::<Read<_>>().map(Action::Fire)
             }
             Purpose::Raw => Ok(Action::Return(json.into(), None, Vec::new())),
@@ -71,6 +62,20 @@ impl Reader<'_> {
                 .ok_or_else(|| "\"items\" must be a list".to_owned()),
             _ => self.action(slot, json),
         }
+    }
+
+    /// What to start, if `verdicts` says that the trigger at `index` holds.
+    fn fired(&self, slot: &Slot, index: usize, verdicts: &Json) -> Read<Option<Invocation>> {
+        let (name, key) = (self.program.name_of(&slot.callables[index]), trigger_key(index));
+        let verdict = &verdicts[&key];
+        let holds = verdict["answer"].as_bool().or(verdict.as_bool());
+        if !holds.ok_or_else(|| format!("\"triggers\" needs \"{key}\", with an \"answer\" of true or false"))? {
+            return Ok(None);
+        }
+        Ok(match self.call(slot, &name, &verdict["args"])? {
+            Target::Callee(Callee::Playbook(playbook), arguments) => Some(Invocation { playbook, arguments }),
+            _ => None,
+        })
     }
 
     fn action(&self, slot: &Slot, json: &Json) -> Read<Action> {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::action::{Field, Kind};
-use super::slot::{Need, Purpose, Slot};
+use super::slot::{Need, Purpose, Slot, trigger_key};
 use crate::program::{Callee, Expect, Place, Program};
 use crate::syntax::Type;
 
@@ -32,15 +32,12 @@ fn slot_schema(slot: &Slot, program: &Program, compact: bool) -> Json {
             [property("answer", of_type("boolean"))].into_iter().chain((!slot.wanted.is_empty()).then(|| set(slot))),
         ),
         Purpose::Items => object([property("items", value(Some(Expect::List)))]),
-        Purpose::Triggers => {
-            let fired = |callee| {
-                object([
-                    property("name", one_of([program.name_of(callee)])),
-                    property("args", arguments(callee, slot, program)),
-                ])
-            };
-            json!({ "type": "array", "items": { "anyOf": slot.callables.iter().map(fired).collect::<Vec<_>>() }, "maxItems": slot.callables.len() })
-        }
+        // Asked for a list of those that hold, a small model lists them all.
+        Purpose::Triggers => object(slot.callables.iter().enumerate().map(|(index, callee)| {
+            let takes_any = program.parameters(callee).is_some_and(|parameters| !parameters.is_empty());
+            let args = takes_any.then(|| ("args".to_owned(), arguments(callee, slot, program), !compact));
+            property(&trigger_key(index), object([property("answer", of_type("boolean"))].into_iter().chain(args)))
+        })),
         Purpose::Plan => {
             json!({ "type": "array", "items": actions(Some(property("at", of_type("integer")))), "maxItems": MAX_PLANNED })
         }

@@ -82,3 +82,8 @@ impl Slot {
         self.wanted.iter().any(|wanted| wanted.need == Need::Nullable)
     }
 }
+
+/// The key of the verdict on the trigger at `index` in a slot.
+pub fn trigger_key(index: usize) -> String {
+    format!("trigger{}", index + 1)
+}
