@@ -64,13 +64,12 @@ fn sources(path: &Path, skipped: &mut usize) -> impl Iterator<Item = Result<Sour
             Err(error) => return Some(Err(refuse(&Diagnostic::error(error.to_string()), None))),
         };
         let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
-        match (extension == "md").then(|| file::read(&path)) {
-            Some(Ok(source)) if !syntax::has_sections(&source) => *skipped += 1,
-            Some(Err(refused)) => return Some(Err(refused)),
-            None if extension != "pb" => {}
-            _ => return Some(file::program(&path)),
+        let source = (extension == "md" || extension == "pb").then(|| file::read(&path))?;
+        if extension == "md" && source.as_ref().is_ok_and(|source| !syntax::has_sections(source)) {
+            *skipped += 1;
+            return None;
         }
-        None
+        Some(source.and_then(|source| file::splice(source, &path)))
     });
     (!is_folder).then(|| file::program(path)).into_iter().chain(found)
 }

@@ -1,5 +1,6 @@
 //! Reading a user's file, and reporting what is wrong with it.
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
@@ -10,19 +11,25 @@ use crate::syntax::{Diagnostic, Diagnostics, MAX_PROGRAM_BYTES, Source, with_imp
 
 /// The program at `path`, with its imports in place.
 pub fn program(path: &Path) -> Result<Source, Refused> {
+    splice(read(path)?, path)
+}
+
+/// `source`, which was read from `path`, with its imports in place.
+pub fn splice(source: Source, path: &Path) -> Result<Source, Refused> {
+    let here = LazyCell::new(|| std::env::current_dir().unwrap_or_default());
+    let root = LazyCell::new(|| path.canonicalize().ok());
     let import = |importer: &str, relative: &str| {
         let joined = Path::new(importer).with_file_name(relative);
         // However a file is reached it gets one name, so that a circle of imports shows.
-        let here = std::env::current_dir().unwrap_or_default();
         match joined.canonicalize() {
-            Ok(real) if path.canonicalize().is_ok_and(|root| root == real) => load(path),
-            Ok(real) => load(real.strip_prefix(here).unwrap_or(&real)),
+            Ok(real) if root.as_ref() == Some(&real) => load(path),
+            Ok(real) => load(real.strip_prefix(&*here).unwrap_or(&real)),
             Err(_) => {
                 load(&joined).map_err(|error| error.hint("check the path, which is relative to this file").into())
             }
         }
     };
-    with_imports(read(path)?, &import).map_err(|fault| refuse(&fault.0, Some(&fault.1)))
+    with_imports(source, &import).map_err(|fault| refuse(&fault.0, Some(&fault.1)))
 }
 
 pub fn read(path: &Path) -> Result<Source, Refused> {

@@ -145,14 +145,17 @@ impl<'a> Launch<'a> {
         let refuse = |error: &Diagnostic| refuse(error, Some(&self.program.source));
         let entry = self.program.entry(self.arguments.playbook.as_deref(), &self.arguments.parameters);
         let entry = entry.map_err(|error| refuse(&error))?;
-        if self.listener(&entry).is_some() && !self.settings.has_model {
+        if self.settings.has_model {
+            return Ok(entry);
+        }
+        if self.listener(&entry).is_some() {
             let error = Diagnostic::error("no playbook has a start trigger, and there is no model to pick one");
             return Err(refuse(&error.hint(
                 "give one the trigger `When program starts`, or pass `--playbook NAME` or `--model provider/name`",
             )));
         }
         let judged = self.program.judged_lines(&entry);
-        let Some(first) = judged.first().filter(|_| !self.settings.has_model) else { return Ok(entry) };
+        let Some(first) = judged.first() else { return Ok(entry) };
         let steps = count(judged.len(), "line");
         let mut error = Diagnostic::error(format!("no model is set, and the program needs one for {steps}"))
             .at(first.0)

@@ -3,10 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Failure;
 use super::call::Arguments;
 use super::effect::Work;
 use super::turn::Turn;
-use super::{Failure, operators};
 use crate::program::{Callee, Place, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ impl Turn<'_> {
     }
 
     fn take_message(&mut self, message: &Value) -> Result<(), Failure> {
-        let field = |key: &str| operators::index(message, &key.into()).ok();
+        let field = |key: &str| if let Value::Dict(fields) = message { fields.get(key).cloned() } else { None };
         if let Some(Value::Dict(changes)) = field("state") {
             for (name, value) in changes.iter() {
                 self.assign(&Place { name: name.clone(), local: false }, value.clone())?;

@@ -112,10 +112,7 @@ impl Program {
     /// Each has its reason, which is empty for prose.
     pub fn judged_lines(&self, entry: &[Invocation]) -> Vec<(Span, &str)> {
         let (mut reached, mut agents) = (BTreeSet::new(), BTreeSet::new());
-        let starts = entry.iter().map(|invocation| invocation.playbook).filter(|&id| id != self[self[id].agent].listen);
-        let mut pending: Vec<PlaybookId> = starts.collect();
-        agents.extend(entry.iter().map(|invocation| self[invocation.playbook].agent));
-        pending.extend(agents.iter().flat_map(|&agent| &self[agent].triggers).map(|trigger| trigger.playbook));
+        let mut pending: Vec<PlaybookId> = entry.iter().map(|invocation| invocation.playbook).collect();
         while let Some(playbook) = pending.pop() {
             if self[playbook].builtin.is_some() || !reached.insert(playbook) {
                 continue;
@@ -133,6 +130,8 @@ impl Program {
                 }
             }
         }
+        // An agent that listens needs a model for its triggers, and those say so better.
+        reached.retain(|&playbook| playbook != self[self[playbook].agent].listen);
         let steps = reached.into_iter().flat_map(|playbook| &self[playbook].body.steps);
         let triggers = agents.into_iter().flat_map(|agent| &self[agent].triggers).filter(|trigger| trigger.is_judged());
         let steps = steps.filter_map(|step| Some((step.span, step.judgement.as_deref()?)));

@@ -21,8 +21,8 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
                 Header::parse(&item.text).and_then(|header| Some(header.cuts().first()?.1)).unwrap_or(&item.text);
             let text = Target::split(text).map_or(text, |(_, value)| value);
             let quoted_after = |verb| strip_any(text, &[verb]).is_some_and(|rest| rest.starts_with('"'));
-            let is_command = Form::candidates(text).any(|form| matches!(form, Form::Command(_)));
-            if !is_command && strip_any(text, &["run"]).is_some_and(|rest| rest.starts_with('`')) {
+            let is_command = || Form::candidates(text).any(|form| matches!(form, Form::Command(_)));
+            if strip_any(text, &["run"]).is_some_and(|rest| rest.starts_with('`')) && !is_command() {
                 refuse(
                     item.span,
                     "commands in this form",

@@ -1,7 +1,7 @@
 //! An agent's Python fences, and the `@playbook` functions in them. The code is only read.
 
 use super::lines::{Kind, Line};
-use super::text::{gist, is_word_character};
+use super::text::{gist, is_word_character, word};
 use super::{
     Agent, Diagnostic, Diagnostics, Entry, Expr, Item, Parameter, Part, Playbook, Source, Span, Type, expression,
 };
@@ -55,7 +55,8 @@ fn function(code: &str, span: Span) -> Result<Playbook, Box<Diagnostic>> {
     let skipped = |line: &&str| line.trim().is_empty() || line.starts_with(['@', '#', ' ']);
     let rest = &rest[rest.split_inclusive('\n').take_while(skipped).map(str::len).sum()..];
     let definition = rest.strip_prefix("async ").unwrap_or(rest).strip_prefix("def ").and_then(|rest| {
-        let (name, rest) = rest.trim_start().split_at(rest.trim_start().find(|c| !is_word_character(c))?);
+        let rest = rest.trim_start();
+        let (name, rest) = rest.split_at(word(rest).len());
         Some((name, bracketed(rest.trim_start())?))
     });
     let (name, (parameters, body)) = definition

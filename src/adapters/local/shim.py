@@ -131,8 +131,9 @@ class Call:
         self.is_cancelled = False
 
     def send(self, **fields: Any) -> None:
-        encode(fields)
-        line = encode({"id": self.number, "state": self.variables.changes(), **fields})
+        # The fields go first: if they cannot be encoded, the changes are still there for the error's message.
+        opened = encode({"id": self.number, **fields}).removesuffix("}")
+        line = f'{opened}, "state": {encode(self.variables.changes())}}}'
         OUTBOX.write(f"{line}\n".encode(errors="replace"))
         OUTBOX.flush()
 

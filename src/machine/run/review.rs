@@ -23,11 +23,10 @@ impl Round<'_> {
 
     pub(super) fn review(&mut self) -> Result<(), Ending> {
         let question = self.next_question();
-        let quiet = self.run.undelivered == 0;
-        let has_job = |bearing| self.run.jobs.values().any(|job| *job == bearing);
-        if let Some(ending) = self.run.closing.as_ref().filter(|_| quiet && !has_job(Bearing::Busy)) {
+        if let Some(ending) = self.run.closing.as_ref().filter(|_| !self.is_anyone_mid_step()) {
             return Err(ending.clone());
         }
+        let quiet = self.run.undelivered == 0;
         let stalled = quiet && question.is_none() && self.run.jobs.values().all(|job| *job == Bearing::Background);
         let reading = if self.run.closing.is_some() {
             None
@@ -46,6 +45,10 @@ impl Round<'_> {
         Ok(())
     }
 
+    fn is_anyone_mid_step(&self) -> bool {
+        self.run.undelivered > 0 || self.run.jobs.values().any(|job| *job == Bearing::Busy)
+    }
+
     /// Puts the first question that can be answered, and disposes of those that cannot.
     fn next_question(&mut self) -> Option<(Prompt, Ticket)> {
         while self.run.closing.is_none() {
@@ -61,9 +64,7 @@ impl Round<'_> {
                 ),
                 QuestionKind::Approval { .. } => return Some((Prompt::Approval, ticket)),
                 // An agent that is in the middle of a step may be about to ask for this line.
-                QuestionKind::Listening
-                    if self.run.undelivered > 0 || self.run.jobs.values().any(|job| *job == Bearing::Busy) =>
-                {
+                QuestionKind::Listening if self.is_anyone_mid_step() => {
                     return None;
                 }
                 _ if self.run.typed_ahead.is_some() => {

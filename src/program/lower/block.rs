@@ -12,22 +12,23 @@ impl Lowering<'_> {
     pub(super) fn block(&mut self, items: &[Item], prefix: &str, first: usize) {
         let last_wait =
             items.iter().rposition(|item| self.awaited(&item.text).is_some_and(|from| from != Sender::User));
-        let continues = |item: &Item| {
-            Header::parse(&item.text).is_some_and(|header| matches!(header.keyword, Keyword::Else | Keyword::ElseIf))
-        };
+        let is_alternative = |header: &Header| matches!(header.keyword, Keyword::Else | Keyword::ElseIf);
+        let continues = |item: &Item| Header::parse(&item.text).as_ref().is_some_and(is_alternative);
         let (mut siblings, mut chain, mut previous) = (Siblings::default(), Chain::default(), None);
         let outer = self.earlier.len();
         for (index, item) in items.iter().enumerate() {
-            if !continues(item) {
+            let header = Header::parse(&item.text);
+            let stands_alone = !header.as_ref().is_some_and(is_alternative);
+            if stands_alone {
                 self.close(&mut chain);
             }
             let start = self.body.code.len();
             let step = self.begin(format!("{prefix}{}", first + index), &item.text, item.span);
-            if !continues(item) {
+            if stands_alone {
                 self.offer_return(item);
             }
             siblings.collected_later = last_wait.is_some_and(|last| index < last);
-            let opened = Header::parse(&item.text).is_some_and(|header| match header.keyword {
+            let opened = header.is_some_and(|header| match header.keyword {
                 Keyword::If | Keyword::Unless | Keyword::ElseIf | Keyword::Else => {
                     self.branch(&header, item, &mut chain, previous, items.get(index + 1).is_some_and(continues))
                 }
@@ -56,8 +57,6 @@ impl Lowering<'_> {
         if let Some(back) = Back::parse(text).filter(|back| children.is_empty() && self.means_a_step(back)) {
             return self.go_back(&back);
         }
-        let wording = self.wording(text);
-        let governs = wording.governs().filter(|_| !children.is_empty());
         let is_step = |child: &Item| {
             self.is_exact(&child.text) && (Header::parse(&child.text).is_none() || !child.children.is_empty())
         };
@@ -65,6 +64,8 @@ impl Lowering<'_> {
         if are_steps && self.exact(text) || self.wait(text, siblings) {
             return self.children(step, children, 1);
         }
+        let wording = self.wording(text);
+        let governs = if children.is_empty() { None } else { wording.governs() };
         match governs {
             Some(Governs::Each) => {
                 self.own_part(text);

@@ -143,11 +143,16 @@ impl Lowering<'_> {
 
     /// Emits a branch on whether all of `line` applies.
     pub(super) fn branch_on_line(&mut self, line: &str, chain: &mut Chain, rescues: Option<bool>) {
-        let mut prose = self.prose(&format!("This line's condition calls for it to be done now: {line}"), None);
-        prose.variables.clear();
         let otherwise = self.label();
-        self.emit(Op::Branch { condition: Condition::Prose(prose), wanted: true, otherwise, rescues });
+        self.branch_on_claim(&format!("This line's condition calls for it to be done now: {line}"), otherwise, rescues);
         chain.otherwise = Some(otherwise);
+    }
+
+    /// Emits a branch on whether the model finds `claim` true. It may set no variable there.
+    pub(super) fn branch_on_claim(&mut self, claim: &str, otherwise: Label, rescues: Option<bool>) {
+        let mut prose = self.prose(claim, None);
+        prose.variables.clear();
+        self.emit(Op::Branch { condition: Condition::Prose(prose), wanted: true, otherwise, rescues });
     }
 
     pub(super) fn condition(&mut self, text: &str) -> Condition {

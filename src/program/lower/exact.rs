@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::program::directory::{Directory, Lookup};
 use crate::program::resolve::Resolver;
 use crate::program::scope::Scope;
+use crate::program::wording::is_manner;
 use crate::program::{AgentId, Expect, Op, Term};
 use crate::syntax::{Back, Diagnostic, Expr, Form, Header, Operator, Target};
 
@@ -91,9 +92,8 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
     match form {
         Form::SayWords(words) => words.split(' ').map(|word| word.trim_end_matches(['!', '?', ','])).all(|word| {
             let lower = word.to_lowercase();
-            let is_manner = lower.len() > 5 && lower.ends_with("ly");
             let is_topic = ["user", "something", "nothing", "it", "why", "how", "what"].contains(&lower.as_str());
-            !(is_manner || is_topic || scope.knows(&lower) || scope.knows(word))
+            !(is_manner(&lower) || is_topic || scope.knows(&lower) || scope.knows(word))
         }),
         // `Say $name and $age` and `Say $greeting in $language` are sentences.
         Form::Say(expr) | Form::Ask(expr) | Form::Fail(expr) | Form::Tell { text: expr, .. } => {

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::program::scope::dollars;
-use crate::program::{AgentId, Await, Condition, Duty, Instruction, Named, Op, Sender};
+use crate::program::{AgentId, Await, Duty, Instruction, Named, Op, Sender};
 use crate::syntax::text::strip_any;
 use crate::syntax::{Diagnostic, Form, Target, Variable};
 
@@ -85,14 +85,7 @@ impl Lowering<'_> {
         self.mark(again);
         self.emit(Op::Await(Await { from, paired, all, into }));
         if !paired && from == Sender::Anyone && !wording.takes_any_message() {
-            let mut question = self.prose(&format!("The messages so far say that this wait is over: {text}"), None);
-            question.variables.clear();
-            self.emit(Op::Branch {
-                condition: Condition::Prose(question),
-                wanted: true,
-                otherwise: again,
-                rescues: None,
-            });
+            self.branch_on_claim(&format!("The messages so far say that this wait is over: {text}"), again, None);
         } else if paired
             && from != Sender::User
             && !all

@@ -15,7 +15,7 @@ pub use structure::Governs;
 
 use super::AgentId;
 use super::directory::Directory;
-use crate::syntax::text::{is_word_character, unquoted};
+use crate::syntax::text::{is_word_character, unquoted, word};
 
 /// How far after its verb an "if" can still mean "whether".
 const MAX_LEAD_WORDS: usize = 6;
@@ -110,6 +110,11 @@ impl<'a> Wording<'a> {
     }
 }
 
+/// "Politely", but not "reply".
+pub fn is_manner(lower: &str) -> bool {
+    lower.len() > 5 && lower.ends_with("ly")
+}
+
 fn words(text: &str) -> Vec<Word<'_>> {
     let mut words: Vec<Word> = Vec::new();
     let (mut end, mut opens_clause, mut opens_sentence) = (0, true, true);
@@ -124,8 +129,8 @@ fn words(text: &str) -> Vec<Word<'_>> {
             opens_clause |= opens_sentence || c == '\n' || matches!(c, ',' | ':' | '*') && spaced;
             continue;
         }
-        end = text[offset..].find(|c| !is_word_character(c)).map_or(text.len(), |length| offset + length);
-        let (typed, last) = (&text[offset..end], words.last());
+        let (typed, last) = (word(&text[offset..]), words.last());
+        end = offset + typed.len();
         let word = Word {
             typed,
             lower: typed.to_lowercase(),
@@ -135,7 +140,7 @@ fn words(text: &str) -> Vec<Word<'_>> {
             is_member: text[..offset].ends_with('.'),
             is_denied: false,
         };
-        let is_adverb = word.is(ADVERBS) || word.lower.len() > 5 && word.lower.ends_with("ly");
+        let is_adverb = word.is(ADVERBS) || is_manner(&word.lower);
         (opens_clause, opens_sentence) = (word.is("and then") || opens_clause && is_adverb, false);
         words.push(word);
     }
