@@ -209,6 +209,7 @@ fn a_folder_that_the_program_is_not_in_has_no_say_over_keys_or_approvals() {
     let line = format!("run {}", tool.path("main.md").display());
     let server = Server::scripted([Response::text(HI)]);
     Test::new().file(".env", format!("OPENAI_BASE_URL={}", server.url)).exits(2, &line).notes("no model is set");
+    Test::new().file(".env", b"\xff").exits(2, &line).notes("no model is set");
     for config in [format!("model.base_url = \"{}\"", server.url), "allow = [\"Files.*\"]".to_owned()] {
         Test::new().file("playbooks.toml", config).exits(2, &line).notes("the program is elsewhere");
     }

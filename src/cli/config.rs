@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use super::surroundings::{Found, Surroundings};
-use super::{Refused, note, refuse};
+use super::{Refused, file, note, refuse};
 use crate::adapters::openai::Choice;
 use crate::syntax::{Diagnostic, Span};
 
@@ -38,7 +38,8 @@ pub struct Config {
 
 impl Config {
     pub fn find(surroundings: &Surroundings) -> Result<Self, Refused> {
-        let Some(Found { source, is_foreign }) = surroundings.find(FILE_NAME)? else { return Ok(Self::default()) };
+        let Some(Found { path, is_foreign }) = surroundings.find(FILE_NAME) else { return Ok(Self::default()) };
+        let source = file::read(&path)?;
         // No line is quoted, in case someone has put a key on it.
         let fault = |place: String, problem: &str| {
             let error = Diagnostic::error(format!("{}{place}: {}", source.name(), problem.trim().replace('\n', " ")));

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{Refused, file, note};
-use crate::syntax::Source;
 
 pub struct Surroundings {
     /// The program's own folder, as an absolute path.
@@ -17,7 +16,7 @@ pub struct Surroundings {
 }
 
 pub struct Found {
-    pub source: Source,
+    pub path: PathBuf,
     /// It is in a folder that the program is merely run in, which may be someone else's checkout.
     /// Such a file has no say over where a key goes, or over what may run.
     pub is_foreign: bool,
@@ -30,8 +29,9 @@ impl Surroundings {
         let is_within_current = program.canonicalize().is_ok_and(|program| program.starts_with(&here));
         let mut surroundings =
             Self { folder: here.join(&beside), environment: BTreeMap::new(), beside, is_within_current };
-        let file = surroundings.find(".env")?.filter(|found| !found.is_foreign);
-        let entries = file.iter().flat_map(|found| dotenvy::from_read_iter(found.source.text().as_bytes()));
+        let file = surroundings.find(".env").filter(|found| !found.is_foreign);
+        let file = file.map(|found| file::read(&found.path)).transpose()?;
+        let entries = file.iter().flat_map(|source| dotenvy::from_read_iter(source.text().as_bytes()));
         // The error quotes its line, which may hold a key.
         let warn = |_| note("warning: a line of .env is not `NAME=value`; put a value with spaces in quotes");
         let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
@@ -41,9 +41,8 @@ impl Surroundings {
     }
 
     /// The file beside the program, or else the one in the current folder.
-    pub fn find(&self, name: &str) -> Result<Option<Found>, Refused> {
+    pub fn find(&self, name: &str) -> Option<Found> {
         let places = [(self.beside.join(name), false), (name.into(), !self.is_within_current)];
-        let found = places.into_iter().find(|(path, _)| path.is_file());
-        found.map(|(path, is_foreign)| Ok(Found { source: file::read(&path)?, is_foreign })).transpose()
+        places.into_iter().map(|(path, is_foreign)| Found { path, is_foreign }).find(|found| found.path.is_file())
     }
 }

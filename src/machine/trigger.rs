@@ -30,7 +30,13 @@ impl<'a> Turn<'a> {
         Ok(!self.task.frame.fired.is_empty())
     }
 
-    pub fn is_fired(&self, playbook: PlaybookId) -> bool {
+    pub fn queue(&mut self, invocation: Invocation) {
+        if !self.is_fired(invocation.playbook) {
+            self.task.frame.fired.push_back(invocation);
+        }
+    }
+
+    fn is_fired(&self, playbook: PlaybookId) -> bool {
         self.task.frame.fired.iter().any(|fired| fired.playbook == playbook)
     }
 

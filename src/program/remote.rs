@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::syntax::{Diagnostic, name};
+use crate::syntax::{Diagnostic, fault, name};
 
 const KEYS: [&str; 9] = ["type", "transport", "url", "command", "args", "env", "timeout", "headers", "auth"];
 
@@ -23,10 +23,6 @@ pub enum Transport {
 }
 
 type Read<T> = Result<T, Box<Diagnostic>>;
-
-fn fault<T>(message: impl Into<String>, hint: impl Into<String>) -> Read<T> {
-    Err(Diagnostic::error(message).hint(hint).into())
-}
 
 impl Remote {
     pub(super) fn read(block: &Json) -> Read<Self> {

@@ -137,3 +137,8 @@ impl Diagnostics {
         self.kept.iter()
     }
 }
+
+/// An error that has no place yet.
+pub fn fault<T>(message: impl Into<String>, hint: impl Into<String>) -> Result<T, Box<Diagnostic>> {
+    Err(Diagnostic::error(message).hint(hint).into())
+}

@@ -26,7 +26,7 @@ pub mod text;
 mod token;
 
 pub use ast::{Agent, Document, Entry, Item, Parameter, Playbook};
-pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub use diagnostic::{Diagnostic, Diagnostics, Severity, fault};
 pub use expr::{Access, Argument, Expr, Operator, Part, Variable};
 pub use expr_parser::{MAX_EXPRESSION_DEPTH, expression, placeholders};
 pub use form::{Form, Target};

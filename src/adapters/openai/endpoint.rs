@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::provider::{PROVIDERS, Provider, Shape};
 use crate::adapters::{Environment, http};
-use crate::syntax::{Diagnostic, name};
+use crate::syntax::{Diagnostic, fault, name};
 
 /// What the user may say about the model.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -39,10 +39,6 @@ pub struct Endpoint {
 }
 
 type Resolved<T> = Result<T, Box<Diagnostic>>;
-
-fn fault<T>(message: String, hint: String) -> Resolved<T> {
-    Err(Diagnostic::error(message).hint(hint).into())
-}
 
 impl Choice {
     /// This choice with `full`, a `provider/name`, as its model. What was said of the address

@@ -60,16 +60,8 @@ impl Turn<'_> {
     fn act(&mut self, slot: &Slot, action: Action) -> Result<bool, Failure> {
         let completes = slot.purpose == Purpose::Step && matches!(action, Action::Done(_) | Action::Say(..));
         self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
-        if let Action::Fire(fired) = action {
-            for invocation in fired {
-                if !self.is_fired(invocation.playbook) {
-                    self.task.frame.fired.push_back(invocation);
-                }
-            }
-            return Ok(true);
-        }
         // The model has seen any answer to its own question, so no instruction is to take it.
-        self.task.frame.progress.heard = None;
+        self.task.frame.progress.heard.take_if(|_| slot.purpose != Purpose::Triggers);
         match action {
             Action::Done(assignments) => self.enact(None, assignments),
             Action::Say(text, assignments) => self.enact(Some(text), assignments),
@@ -122,12 +114,13 @@ impl Turn<'_> {
                 self.decide(verdict);
             }
             Action::Items(items) => self.enter(items)?,
-            Action::UseResult | Action::Fire(_) => {}
+            Action::Fire(fired) => fired.into_iter().for_each(|invocation| self.queue(invocation)),
+            Action::UseResult => {}
         }
         if completes {
             self.advance();
         }
-        Ok(completes)
+        Ok(completes || slot.purpose == Purpose::Triggers)
     }
 
     fn enact(&mut self, text: Option<String>, assignments: Assignments) {
