@@ -47,7 +47,7 @@ fn remotes() {
 #[test]
 fn unsupported() {
     let steps = "- Run `make` and report\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack\n\n\
-                 ## Talk\nmeeting: true\n- Return\n\n# Ada:Human";
+                 ## Talk\nmeeting: true\n- Return";
     snapshot!("diagnostics-unsupported", diagnose(&main_with(steps)));
 }
 

@@ -102,7 +102,7 @@ fn restored<T: Serialize + DeserializeOwned>(value: &T) -> T {
 fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) {
     let mut rng = Rng::with_seed(seed);
     let settings = Settings { has_model: true, fuse: rng.bool(), attended: rng.bool(), ..Settings::default() };
-    let mut agents: BTreeMap<_, _> = program.agent_ids().map(|id| (id, Agent::new(id))).collect();
+    let mut agents = BTreeMap::new();
     let (mut run, mut now, mut log) = (Run::default(), 0, Vec::new());
     let (mut mail, mut handled, mut jobs, mut reading) = (VecDeque::new(), VecDeque::new(), Vec::new(), false);
     let mut report = Report::Started { run: String::new(), entry: program.entry(None, &[]).unwrap() };
@@ -126,7 +126,7 @@ fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) 
         while !mail.is_empty() && (handled.is_empty() || rng.bool()) {
             let (id, _) = mail[rng.usize(..mail.len())];
             let (_, input) = mail.remove(mail.iter().position(|(other, _)| *other == id).unwrap()).unwrap();
-            let agent = agents.get_mut(&id).unwrap();
+            let agent = agents.entry(id).or_insert_with(|| Agent::new(id));
             if restoring {
                 *agent = restored(agent);
             }

@@ -1,14 +1,17 @@
 //! `check --explain`: how each step is read.
 
 use super::remark::{BOLD, DIM, JUDGED};
-use crate::program::{Duty, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
+use crate::program::{Address, Duty, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
 use crate::syntax::text::printable;
 
 pub fn explain(program: &Program) -> String {
     let mut lines = vec![format!("{DIM}{}{DIM:#}", printable(program.source.name()))];
     for agent in &program.agents {
-        let remote =
-            if agent.remote.is_some() { "  (MCP server: its tools are checked when the run starts)" } else { "" };
+        let remote = match (&agent.remote, agent.is_human) {
+            (Some(_), _) => "  (MCP server: its tools are checked when the run starts)",
+            (_, true) => "  (a person)",
+            _ => "",
+        };
         lines.push(format!("{BOLD}# {}{BOLD:#}{remote}", printable(&agent.name)));
         agent.playbooks.iter().for_each(|&playbook| add_playbook(&mut lines, program, playbook));
     }
@@ -57,10 +60,11 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
         instruction.calls.iter().map(|callee| format!("calls {}", program.name_of(callee))).collect();
     match &instruction.op {
         Op::Tell { agent, .. } => facts.push(format!("writes to {}", program[*agent].name)),
+        Op::Consult { agent, .. } => facts.push(format!("asks {}", program[*agent].name)),
         Op::Await(wanted) => facts.push(match wanted.from {
             Sender::User if wanted.paired => "takes the answer to the question above".to_owned(),
             Sender::User => "waits for the user".to_owned(),
-            Sender::Agent(agent) => format!("waits for {}", program[agent].name),
+            Sender::Agent(agent) | Sender::One(Address { agent, .. }) => format!("waits for {}", program[agent].name),
             Sender::Anyone if wanted.all && !instruction.first => return facts,
             Sender::Anyone if wanted.paired => "waits for what was asked above".to_owned(),
             Sender::Anyone => "waits for any message".to_owned(),

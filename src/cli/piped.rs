@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 
 use super::editor::discard_typed;
 use super::note;
-use super::remark::Remarks;
+use super::remark::{Remarks, addressed};
 use crate::machine::{Ending, Event, Prompt};
 use crate::program::Value;
 use crate::runtime::Person;
@@ -46,9 +46,11 @@ impl Person for Piped {
         }
         let aside = match event {
             Event::Said { .. } if self.json => None,
-            Event::Said { text, .. } if self.stdout_is_terminal => return writeln!(self.stdout, "{}", printable(text)),
-            Event::Said { text, .. } => return writeln!(self.stdout, "{text}"),
-            Event::Asked { text, .. } => Some(printable(text)),
+            Event::Said { text, to, .. } => {
+                let line = addressed(text, to.as_deref());
+                return writeln!(self.stdout, "{}", if self.stdout_is_terminal { printable(&line) } else { line });
+            }
+            Event::Asked { text, to, .. } => Some(printable(&addressed(text, to.as_deref()))),
             event => self.remarks.on(event),
         };
         if let Some(aside) = aside {

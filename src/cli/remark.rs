@@ -1,5 +1,8 @@
 //! The words for an event, which the terminal and piped output share.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use anstyle::{AnsiColor, Style};
 
 use crate::machine::Event;
@@ -10,22 +13,41 @@ pub const DIM: Style = Style::new().dimmed();
 pub const JUDGED: Style = AnsiColor::Yellow.on_default();
 
 /// What the person is told about the run itself, as against what its agents say.
-#[derive(Clone, Copy)]
 pub struct Remarks {
-    pub progress: bool,
+    progress: bool,
     /// What agents send each other.
-    pub traffic: bool,
+    traffic: bool,
+    /// The names that created agents were given.
+    labels: HashMap<Arc<str>, String>,
 }
 
 impl Remarks {
-    pub fn on(self, event: &Event) -> Option<String> {
+    pub fn new(progress: bool, traffic: bool) -> Self {
+        Self { progress, traffic, labels: HashMap::new() }
+    }
+
+    pub fn speaker(&self, agent: &str) -> String {
+        printable(self.labels.get(agent).map_or(agent, String::as_str))
+    }
+
+    pub fn on(&mut self, event: &Event) -> Option<String> {
+        if let Event::AgentCreated { created, name: Some(name), .. } = event {
+            self.labels.insert(created.clone(), name.clone());
+        }
         let wanted = match event {
             Event::ApprovalRequested { .. } | Event::QuestionWithdrawn { .. } => true,
-            Event::Called { .. } | Event::Returned { .. } | Event::MessageSent { .. } => self.traffic,
+            Event::AgentCreated { .. } | Event::Called { .. } | Event::Returned { .. } | Event::MessageSent { .. } => {
+                self.traffic
+            }
             _ => self.progress,
         };
         wanted.then(|| remark(event))?
     }
+}
+
+/// `text`, after the name of the person that it is for.
+pub fn addressed(text: &str, to: Option<&str>) -> String {
+    to.map_or_else(|| text.to_owned(), |to| format!("@{to} {text}"))
 }
 
 fn remark(event: &Event) -> Option<String> {
@@ -33,6 +55,7 @@ fn remark(event: &Event) -> Option<String> {
         Event::ApprovalRequested { agent, tool, arguments } => {
             format!("{agent} wants to call {tool} with {}", arguments.json())
         }
+        Event::AgentCreated { agent, created, .. } => format!("{agent} created {created}"),
         Event::Called { agent, callee, arguments } => format!("{agent} → {callee} {}", arguments.json()),
         Event::Returned { agent, callee, value } => format!("{agent} ← {callee} {}", value.json()),
         Event::MessageSent { agent, to, text } => format!("{agent} → {to}: {text}"),

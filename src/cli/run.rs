@@ -48,7 +48,7 @@ pub fn run(arguments: &Run) -> Result<Exit, Refused> {
         return usage::show(&program, arguments.playbook.as_deref());
     }
     let launch = Launch::prepare(arguments, program, warnings)?;
-    let remarks = Remarks { progress: !arguments.quiet, traffic: arguments.snoop };
+    let remarks = Remarks::new(!arguments.quiet, arguments.snoop);
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let executor = executor.map_err(|error| refuse(&Diagnostic::error(format!("cannot start: {error}")), None))?;
     let is_capable = io::stdout().is_terminal() && std::env::var("TERM").as_deref() != Ok("dumb");

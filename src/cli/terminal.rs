@@ -14,7 +14,7 @@ use reedline::Signal;
 use tokio::time::{Instant, sleep_until};
 
 use super::editor::Editor;
-use super::remark::{DIM, Remarks};
+use super::remark::{DIM, Remarks, addressed};
 use crate::machine::{Ending, Event, Prompt};
 use crate::runtime::Person;
 use crate::syntax::Diagnostic;
@@ -79,7 +79,7 @@ impl Terminal {
     fn begin_line(&mut self, agent: &str) -> io::Result<()> {
         let (index, _) = self.speakers.insert_full(agent.to_owned());
         let style = COLOURS[index % COLOURS.len()].on_default().bold();
-        write!(self.out, "{style}{}:{style:#} ", printable(agent))
+        write!(self.out, "{style}{}:{style:#} ", self.remarks.speaker(agent))
     }
 
     fn speak(&mut self, agent: &str, text: &str) -> io::Result<()> {
@@ -120,8 +120,13 @@ impl Person for Terminal {
     fn observe(&mut self, event: &Event) -> io::Result<()> {
         let thinking = |agent: &str| format!("{} is thinking…", printable(agent));
         match event {
-            Event::Said { agent, text } | Event::Asked { agent, text } => self.speak(agent, text),
-            Event::WaitNotified { agent, .. } => self.set_activity(agent, self.remarks.on(event)),
+            Event::Said { agent, text, to } | Event::Asked { agent, text, to } => {
+                self.speak(agent, &addressed(text, to.as_deref()))
+            }
+            Event::WaitNotified { agent, .. } => {
+                let remark = self.remarks.on(event);
+                self.set_activity(agent, remark)
+            }
             Event::WaitEnded { agent, .. } => self.set_activity(agent, None),
             Event::ModelCalled { agent, .. } | Event::ReplyRejected { agent, .. } => {
                 if self.draft.as_ref().is_some_and(|draft| draft.agent == **agent) {

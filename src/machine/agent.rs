@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::contacts::{Contact, Contacts};
 use super::effect::TaskId;
 use super::history::History;
 use super::mail::Inbox;
@@ -12,7 +13,7 @@ use super::task::{Origin, State, Task};
 use super::turn::Turn;
 use super::variables::Variable;
 use super::{Effect, Input, Millis, Outcome, Settings, Ticket};
-use crate::program::{AgentId, Invocation, Program, When};
+use crate::program::{Address, Invocation, Program, When};
 use crate::syntax::Span;
 
 /// How much effort an agent spends before it lets the others, and Ctrl-C, have a turn.
@@ -20,7 +21,8 @@ const SLICE: usize = 1_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Agent {
-    pub(super) id: AgentId,
+    pub(super) address: Address,
+    pub(super) contacts: Contacts,
     pub(super) variables: IndexMap<String, Variable>,
     pub(super) history: History,
     pub(super) inbox: Inbox,
@@ -46,9 +48,10 @@ pub struct Transition<'a> {
 }
 
 impl Agent {
-    pub fn new(id: AgentId) -> Self {
+    pub fn new(address: Address) -> Self {
         Self {
-            id,
+            address,
+            contacts: Contacts::default(),
             variables: IndexMap::new(),
             history: History::default(),
             inbox: Inbox::default(),
@@ -66,12 +69,16 @@ impl Agent {
     pub fn handle(&mut self, program: &Program, settings: &Settings, now: Millis, input: Input) -> Vec<Effect> {
         let mut transition = Transition { program, settings, now, effects: Vec::new() };
         if self.serial == 0 {
-            self.endow(settings);
+            self.endow(settings.variables.clone());
         }
         match input {
             Input::Start(invocations) => {
                 self.to_start.extend(invocations);
                 self.start_next();
+            }
+            Input::Created { creator, variables } => {
+                self.contacts.add(Contact { address: creator, label: None });
+                self.endow(variables);
             }
             Input::Call { caller, invocation } => _ = self.spawn(Origin::Call(caller), invocation),
             Input::Letter(letter) => self.receive(letter, &mut transition),
@@ -100,7 +107,7 @@ impl Agent {
                 // With no steps to do, this task only attends to the triggers.
                 let id = self.spawn(
                     Origin::Letter,
-                    Invocation { playbook: program[self.id].listen, arguments: IndexMap::new() },
+                    Invocation { playbook: program[self.address.agent].listen, arguments: IndexMap::new() },
                 );
                 self.turn(id, &mut transition, |turn| {
                     turn.task.frame.go_to(usize::MAX);
@@ -124,7 +131,7 @@ impl Agent {
             self.active = self.active.or_else(|| self.ready.pop_front());
             let Some(id) = self.active.filter(|id| matches!(self.tasks[id].state, State::Ready)) else { return };
             if fuel == 0 {
-                return transition.effects.push(Effect::Send(self.id, Input::Continue));
+                return transition.effects.push(Effect::Send(self.address, Input::Continue));
             }
             self.turn(id, transition, |turn| {
                 while turn.effort < fuel && matches!(turn.task.state, State::Ready) {
@@ -144,7 +151,7 @@ impl Agent {
         act(&mut Turn { agent: self, task: &mut task, program, settings, now: *now, effects, effort: 0 });
         match task.state {
             State::Ready if !was_ready && self.active != Some(id) => self.ready.push_back(id),
-            State::Ready | State::Thinking(_) => {}
+            State::Ready | State::Thinking(_) | State::Creating(_) => {}
             _ if self.active == Some(id) => self.active = None,
             _ if was_ready => self.ready.retain(|other| *other != id),
             _ => {}

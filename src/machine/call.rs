@@ -8,8 +8,8 @@ use super::task::{OpenAsk, State};
 use super::turn::Turn;
 use super::variables::admitted;
 use super::wait::Awaited;
-use super::{Effect, Event, Failure, Input, Job, Ticket, ToolCall};
-use crate::program::{AgentId, Callee, Invocation, Liberty, Named, Op, Place, Program, Value, When};
+use super::{Effect, Event, Failure, Input, Job, Ticket, ToolCall, contacts};
+use crate::program::{Address, Builtin, Callee, Invocation, Liberty, Named, Op, Place, Program, Value, When};
 use crate::syntax::name;
 
 const MAX_CALL_DEPTH: usize = 200;
@@ -26,37 +26,44 @@ pub struct Intent {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Target {
-    Callee(Callee, Arguments),
+    Callee(Address, Callee, Arguments),
     /// A question to an agent, in words.
-    Agent(AgentId, String),
+    Agent(Address, String),
 }
 
-impl Intent {
-    pub fn agent(&self, program: &Program) -> AgentId {
-        match &self.target {
-            Target::Callee(callee, _) => program.owner(callee),
-            Target::Agent(agent, _) => *agent,
-        }
+impl Target {
+    pub fn agent(&self) -> Address {
+        let (Self::Callee(agent, ..) | Self::Agent(agent, _)) = self;
+        *agent
     }
 
     pub fn name(&self, program: &Program) -> String {
-        match &self.target {
-            Target::Callee(callee, _) => program.name_of(callee),
-            Target::Agent(agent, _) => program[*agent].name.to_string(),
+        match self {
+            Self::Callee(agent, Callee::Playbook(id), _) if program[*id].builtin.is_none() => {
+                format!("{}.{}", agent.name(program), program[*id].name)
+            }
+            Self::Callee(_, callee, _) => program.name_of(callee),
+            Self::Agent(agent, _) => agent.name(program).to_string(),
         }
+    }
+}
+
+impl Intent {
+    pub fn agent(&self) -> Address {
+        self.target.agent()
+    }
+
+    pub fn name(&self, program: &Program) -> String {
+        self.target.name(program)
     }
 
     fn is_tool(&self) -> bool {
-        matches!(self.target, Target::Callee(Callee::Tool { .. }, _))
+        matches!(self.target, Target::Callee(_, Callee::Tool { .. }, _))
     }
 
     /// The effect that calls off this call, which was made under `ticket`.
-    pub fn recall(&self, ticket: Ticket, program: &Program) -> Effect {
-        if self.is_tool() {
-            Effect::Cancel(ticket)
-        } else {
-            Effect::Send(self.agent(program), Input::Abandoned(ticket))
-        }
+    pub fn recall(&self, ticket: Ticket) -> Effect {
+        if self.is_tool() { Effect::Cancel(ticket) } else { Effect::Send(self.agent(), Input::Abandoned(ticket)) }
     }
 }
 
@@ -86,6 +93,10 @@ pub fn checked(program: &Program, callee: &Callee, mut arguments: Arguments) -> 
         bound.insert(name.clone(), value);
     }
     match arguments.keys().next() {
+        _ if program[id].builtin == Some(Builtin::CreateAgent) => {
+            bound.extend(arguments);
+            contacts::starts(program, &bound).map(|_| bound)
+        }
         Some(extra) => Err(Failure::new(format!("`{}` has no parameter `{extra}`", program.name_of(callee)))),
         None => Ok(bound),
     }
@@ -93,21 +104,39 @@ pub fn checked(program: &Program, callee: &Callee, mut arguments: Arguments) -> 
 
 impl Turn<'_> {
     /// A call that the author wrote. The model supplies only what it lacks.
-    pub fn call_exactly(&mut self, callee: Callee, arguments: Arguments) -> Result<(), Failure> {
+    pub fn call_exactly(&mut self, on: Option<Value>, callee: Callee, arguments: Arguments) -> Result<(), Failure> {
+        let (agent, callee) = match on {
+            Some(on) => self.member(&on, &callee)?,
+            None => (self.agent.owner(&callee, self.program), callee),
+        };
         if !missing(self.program, &callee, &arguments).is_empty() && !matches!(self.op(), Some(Op::Python)) {
-            return self.supply(callee, arguments);
+            return self.supply(agent, callee, arguments);
         }
         let arguments = checked(self.program, &callee, arguments)?;
         if let Some(builtin) = self.program.builtin(&callee) {
             return self.builtin(builtin, &arguments);
         }
-        self.call(Intent { target: Target::Callee(callee, arguments), chosen: false })
+        self.call(Intent { target: Target::Callee(agent, callee, arguments), chosen: false })
+    }
+
+    /// The agent that `on` names, and its public playbook that has the name of `like`.
+    fn member(&mut self, on: &Value, like: &Callee) -> Result<(Address, Callee), Failure> {
+        let (program, agent) = (self.program, self.party(on)?);
+        let wanted = if let Callee::Playbook(like) = like { &*program[*like].name } else { "" };
+        let found = agent.and_then(|agent| {
+            let mut public = program[agent.agent].playbooks.iter().filter(|&&id| program[id].public);
+            Some((agent, Callee::Playbook(*public.find(|&&id| name::key(&program[id].name) == name::key(wanted))?)))
+        });
+        found.ok_or_else(|| {
+            Failure::new(format!("`{}` has no public playbook `{wanted}`", on.field("id").unwrap_or(on)))
+                .hint("call it on an agent whose heading has it")
+        })
     }
 
     /// Asks for approval of a call that the model has a hand in, if it needs any. `named` is
     /// what the author named in this place.
     pub fn gate(&mut self, intent: &Intent, named: &[Named]) -> Option<Ticket> {
-        let Target::Callee(callee, arguments) = &intent.target else { return None };
+        let Target::Callee(_, callee, arguments) = &intent.target else { return None };
         let (tool, agent) = (self.program.tool(callee)?, self.program.owner(callee));
         let named = named.contains(&Named::Agent(agent)) || named.contains(&Named::Callee(callee.clone()));
         let covers = |pattern: &String| {
@@ -119,7 +148,7 @@ impl Turn<'_> {
         let free = !tool.destructive && (tool.read_only || named)
             || self.settings.allow.iter().chain(&self.program.allow).any(covers);
         let arguments = Value::Dict(arguments.clone().into());
-        (!free).then(|| self.question(QuestionKind::Approval { tool: self.program.name_of(callee), arguments }))
+        (!free).then(|| self.question(None, QuestionKind::Approval { tool: self.program.name_of(callee), arguments }))
     }
 
     pub fn approved(&mut self, intent: Intent, approved: bool) -> Result<(), Failure> {
@@ -132,7 +161,7 @@ impl Turn<'_> {
 
     /// Makes the call for the instruction in hand.
     pub fn call(&mut self, intent: Intent) -> Result<(), Failure> {
-        if let Target::Callee(callee, arguments) = &intent.target
+        if let Target::Callee(_, callee, arguments) = &intent.target
             && self.fire_triggers(|when| matches!(when, When::Before(own) if own == callee), arguments)?
         {
             self.task.frame.progress.held = Some(intent);
@@ -146,12 +175,15 @@ impl Turn<'_> {
             let failure = Failure::new(format!("calls are nested more than {MAX_CALL_DEPTH} deep"));
             return Err(failure.hint("give the recursion an `If` that ends it, or use a loop").fatal());
         }
-        if let Target::Callee(Callee::Playbook(playbook), arguments) = &intent.target
-            && self.program[*playbook].agent == self.agent.id
+        if let Target::Callee(agent, Callee::Playbook(playbook), arguments) = &intent.target
+            && *agent == self.agent.address
         {
             self.announce(&intent);
             let invocation = Invocation { playbook: *playbook, arguments: arguments.clone() };
             self.task.frame.progress.pending = Some(intent);
+            if let Some(builtin) = self.program[invocation.playbook].builtin {
+                return self.builtin(builtin, &invocation.arguments);
+            }
             self.enter_playbook(invocation);
             return Ok(());
         }
@@ -174,16 +206,15 @@ impl Turn<'_> {
         self.announce(intent);
         let caller = Caller { ticket: self.ticket(), depth: self.task.depth() };
         self.effects.push(match intent.target.clone() {
-            Target::Callee(Callee::Tool { agent, name }, arguments) => Effect::Start(
+            Target::Callee(_, Callee::Tool { agent, name }, arguments) => Effect::Start(
                 caller.ticket,
                 Job::Tool(ToolCall { agent, name, arguments: Value::Dict(arguments.into()) }),
             ),
-            Target::Callee(Callee::Playbook(playbook), arguments) => Effect::Send(
-                self.program[playbook].agent,
-                Input::Call { caller, invocation: Invocation { playbook, arguments } },
-            ),
+            Target::Callee(agent, Callee::Playbook(playbook), arguments) => {
+                Effect::Send(agent, Input::Call { caller, invocation: Invocation { playbook, arguments } })
+            }
             Target::Agent(agent, text) => {
-                Effect::Send(agent, Input::Letter(Letter { from: self.agent.id, text, caller: Some(caller) }))
+                Effect::Send(agent, Input::Letter(Letter { from: self.agent.address, text, caller: Some(caller) }))
             }
         });
         caller.ticket
@@ -192,12 +223,12 @@ impl Turn<'_> {
     fn announce(&mut self, intent: &Intent) {
         let name = intent.name(self.program);
         let (event, detail) = match &intent.target {
-            Target::Callee(_, arguments) => {
+            Target::Callee(.., arguments) => {
                 let arguments = Value::Dict(arguments.clone().into());
                 (Event::Called { agent: self.name(), callee: name.clone(), arguments: arguments.clone() }, arguments)
             }
             Target::Agent(to, text) => (
-                Event::MessageSent { agent: self.name(), to: self.program[*to].name.clone(), text: text.clone() },
+                Event::MessageSent { agent: self.name(), to: to.name(self.program), text: text.clone() },
                 text.as_str().into(),
             ),
         };
@@ -215,7 +246,7 @@ impl Turn<'_> {
 
     /// A call whose value an expression uses is left out of the history, which a loop of them would flood.
     fn is_memorable(&self, intent: &Intent) -> bool {
-        intent.chosen || matches!(self.op(), Some(Op::Evaluate { into: None, .. }))
+        intent.chosen || matches!(self.op(), Some(Op::Evaluate { into: None, .. } | Op::Consult { .. }))
     }
 
     /// Makes a call's result known.
@@ -231,7 +262,7 @@ impl Turn<'_> {
         if let Ok(value) = result {
             self.emit(Event::Returned { agent: self.name(), callee: name, value: value.clone() });
         }
-        if let (Target::Callee(callee, arguments), Ok(_)) = (&intent.target, result) {
+        if let (Target::Callee(_, callee, arguments), Ok(_)) = (&intent.target, result) {
             self.fire_triggers(|when| matches!(when, When::After(own) if own == callee), arguments)?;
         }
         Ok(())
@@ -257,7 +288,7 @@ impl Turn<'_> {
         };
         self.reach(&intent);
         let frame = &mut self.task.frame;
-        frame.answered = Some((intent.agent(self.program), value.clone()));
+        frame.answered = Some((intent.agent(), value.clone()));
         if intent.chosen {
             (frame.progress.result, frame.progress.setback) = (Some(value), None);
         } else {
@@ -268,8 +299,8 @@ impl Turn<'_> {
 
     fn reach(&mut self, intent: &Intent) {
         let callee =
-            if let Target::Callee(callee, _) = &intent.target { Some(Named::Callee(callee.clone())) } else { None };
-        self.task.frame.progress.reached.extend(callee.into_iter().chain([Named::Agent(intent.agent(self.program))]));
+            if let Target::Callee(_, callee, _) = &intent.target { Some(Named::Callee(callee.clone())) } else { None };
+        self.task.frame.progress.reached.extend(callee.into_iter().chain([Named::Agent(intent.agent().agent)]));
     }
 
     /// Makes a call that the model has a hand in, once it has passed the gate.

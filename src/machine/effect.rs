@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::contacts::Contact;
 use super::{Event, Failure, Millis, Reply, Request};
-use crate::program::{AgentId, Invocation, Value};
+use crate::program::{Address, AgentId, Invocation, Value};
 use crate::syntax::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -13,7 +14,7 @@ pub struct TaskId(pub(super) u64);
 /// holds is ignored, so cancelling never has to win a race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticket {
-    pub agent: AgentId,
+    pub agent: Address,
     pub(super) task: TaskId,
     pub(super) serial: u64,
 }
@@ -22,6 +23,11 @@ pub struct Ticket {
 pub enum Input {
     /// Run these, one after another.
     Start(Vec<Invocation>),
+    /// The first input of an agent that another has created.
+    Created {
+        creator: Address,
+        variables: Vec<(String, Value)>,
+    },
     Call {
         caller: Caller,
         invocation: Invocation,
@@ -47,7 +53,7 @@ pub struct Caller {
 /// A message from an agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Letter {
-    pub from: AgentId,
+    pub from: Address,
     pub text: String,
     /// Present if the sender waits for an answer.
     pub caller: Option<Caller>,
@@ -57,6 +63,7 @@ pub struct Letter {
 pub enum Outcome {
     Returned(Result<Value, Failure>),
     Replied(Result<Reply, Failure>),
+    Created(Contact),
     Elapsed,
     /// `None` if nobody is there to type.
     Typed(Option<String>),
@@ -66,7 +73,10 @@ pub enum Outcome {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Effect {
     Emit(Event),
-    Send(AgentId, Input),
+    Send(Address, Input),
+    Create(Ticket, Box<Creation>),
+    /// The step at this place takes it that there is such an agent.
+    Presume(Address, Span),
     Start(Ticket, Job),
     Ask(Ticket, Question),
     /// A wait has begun.
@@ -75,6 +85,15 @@ pub enum Effect {
     Cancel(Ticket),
     End,
     Fail(Failure),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Creation {
+    pub span: Span,
+    pub agent: AgentId,
+    pub label: Option<String>,
+    pub variables: Vec<(String, Value)>,
+    pub starts: Vec<Invocation>,
 }
 
 /// Work in the outside world.
@@ -103,10 +122,12 @@ pub enum Work {
     },
     /// A message for the coroutine `id`. The outcome is the next message from it.
     Python {
-        agent: AgentId,
+        agent: Address,
         id: u64,
         message: Value,
         variables: Vec<(String, Value)>,
+        /// The handle of each agent that the run has created.
+        created: Value,
     },
 }
 
@@ -120,6 +141,9 @@ pub struct ToolCall {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Question {
     pub span: Span,
+    pub from: Address,
+    /// The person that it is for, if that is not just the user.
+    pub to: Option<AgentId>,
     pub kind: QuestionKind,
 }
 

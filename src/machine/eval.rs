@@ -9,7 +9,8 @@ use crate::syntax::Operator;
 
 /// Why an instruction cannot finish yet.
 pub enum Stop {
-    Call(Callee, IndexMap<String, Value>),
+    /// With the value that names the agent to call, if one does.
+    Call(Option<Value>, Callee, Box<IndexMap<String, Value>>),
     Unset(Place),
     Failed(Failure),
 }
@@ -60,9 +61,10 @@ impl Evaluation<'_, '_> {
             }
             Term::Read(place) => self.read(place)?,
             Term::Call(call) => {
+                let on = call.on.as_ref().map(|on| self.value(on)).transpose()?;
                 let argument = |(name, term): &(String, Term)| Ok((name.clone(), self.value(term)?));
                 let arguments = call.arguments.iter().map(argument).collect::<Result<_, Stop>>()?;
-                self.replay().ok_or_else(|| Stop::Call(call.callee.clone(), arguments))?
+                self.replay().ok_or_else(|| Stop::Call(on, call.callee.clone(), Box::new(arguments)))?
             }
             Term::Apply(function, arguments) => functions::apply(*function, &self.values(arguments)?)?,
             Term::Index(base, keys) => {

@@ -27,13 +27,24 @@ pub enum Event {
         agent: Arc<str>,
         playbook: Arc<str>,
     },
+    AgentCreated {
+        agent: Arc<str>,
+        created: Arc<str>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+    },
     Said {
         agent: Arc<str>,
         text: String,
+        /// The `:Human` agent that it is for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        to: Option<Arc<str>>,
     },
     Asked {
         agent: Arc<str>,
         text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        to: Option<Arc<str>>,
     },
     /// The question no longer needs an answer.
     QuestionWithdrawn {

@@ -1,11 +1,12 @@
 //! What each instruction does.
 
+use super::call::{Intent, Target};
 use super::effect::QuestionKind;
 use super::eval::Stop;
 use super::task::Loop;
 use super::turn::Turn;
 use super::{Failure, Work, operators};
-use crate::program::{Condition, Expect, Items, Label, Op, Place, Value};
+use crate::program::{AgentId, Condition, Expect, Items, Label, Op, Place, Value};
 use crate::syntax::Type;
 use crate::syntax::text::{count, gist};
 
@@ -24,18 +25,20 @@ impl Turn<'_> {
                     return Ok(self.take_answer(into.as_ref(), answer)?);
                 }
                 let question = self.value(question)?;
-                let advice = self
-                    .task
-                    .frame
-                    .progress
-                    .misfit
-                    .map(|expect| format!("Please answer with {}. ", expect.describe_to_person()));
-                self.ask(QuestionKind::Needed(Some(format!("{}{question}", advice.unwrap_or_default()))));
+                self.ask(QuestionKind::Needed(Some(self.with_advice(&question.to_string()))));
             }
             Op::Tell { agent, text } => {
                 let text = self.value(text)?;
-                self.tell(*agent, text.to_string());
+                self.tell(self.correspondent(*agent), text.to_string());
                 self.advance();
+            }
+            Op::Consult { agent, question, into } => {
+                let mut evaluation = self.evaluation();
+                let question = evaluation.value(question)?.to_string();
+                match evaluation.replay() {
+                    None => self.consult(*agent, question)?,
+                    Some(answer) => self.take_reply(*agent, into.as_ref(), answer)?,
+                }
             }
             Op::Evaluate { term, into } => {
                 let grown = into.as_ref().map(|place| self.grow(place, term)).transpose()?.flatten();
@@ -64,14 +67,7 @@ impl Turn<'_> {
                                 format!("the command wrote {}", Value::from(gist(&output.to_string())).json())
                             });
                         }
-                        let expect =
-                            into.as_ref().and_then(|place| self.program.expect(self.task.frame.playbook, place));
-                        let read =
-                            expect.filter(|expect| *expect != Expect::List && *expect != Expect::Declared(Type::List));
-                        self.conclude(
-                            into.as_ref(),
-                            read.and_then(|expect| expect.read(&output.to_string())).unwrap_or(output),
-                        )?;
+                        self.conclude(into.as_ref(), self.read_as(into.as_ref(), output))?;
                     }
                 }
             }
@@ -131,7 +127,7 @@ impl Turn<'_> {
     /// Does what the instruction in hand needs before it can go on.
     pub fn stopped(&mut self, stop: Stop) {
         let result = match stop {
-            Stop::Call(callee, arguments) => self.call_exactly(callee, arguments),
+            Stop::Call(on, callee, arguments) => self.call_exactly(on, callee, *arguments),
             Stop::Unset(place) => self.recall(place),
             Stop::Failed(failure) => Err(failure),
         };
@@ -199,10 +195,34 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// The person has answered the question that the task was blocked on.
-    pub fn answered(&mut self, text: &str) {
-        self.hear(text);
-        self.task.frame.progress.heard = Some(text.into());
+    /// `question`, after what was wrong with the last answer to it.
+    fn with_advice(&self, question: &str) -> String {
+        let advice = |expect: Expect| format!("Please answer with {}. ", expect.describe_to_person());
+        self.task.frame.progress.misfit.map(advice).unwrap_or_default() + question
+    }
+
+    fn consult(&mut self, agent: AgentId, question: String) -> Result<(), Failure> {
+        let target = Target::Agent(self.correspondent(agent), self.with_advice(&question));
+        self.call(Intent { target, chosen: false })
+    }
+
+    /// An answer that does not fit its variable is asked for again if a person gave it.
+    fn take_reply(&mut self, agent: AgentId, into: Option<&Place>, answer: Value) -> Result<(), Failure> {
+        self.task.frame.progress.log.pop();
+        if self.program[agent].is_human {
+            return self.take_answer(into, answer);
+        }
+        self.conclude(into, self.read_as(into, answer))
+    }
+
+    /// `value` as the type of `into`, if it is text that spells a value of that type.
+    pub fn read_as(&self, into: Option<&Place>, value: Value) -> Value {
+        let expect = into.and_then(|place| self.program.expect(self.task.frame.playbook, place));
+        match (expect, &value) {
+            (Some(Expect::List | Expect::Declared(Type::List)), _) => value,
+            (Some(expect), Value::Text(text)) => expect.read(text).unwrap_or(value),
+            _ => value,
+        }
     }
 
     /// Ends an exact question with `answer`, if that fits the variable.

@@ -10,7 +10,7 @@ use super::task::{OpenAsk, Origin, State};
 use super::turn::Turn;
 use super::wait::Awaited;
 use super::{Agent, Effect, Event, Failure, Input, Ticket};
-use crate::program::{AgentId, Await, Invocation, Sender, Value};
+use crate::program::{Address, AgentId, Await, Invocation, Sender, Value};
 
 const MAX_UNREAD: usize = 100_000;
 
@@ -29,28 +29,24 @@ impl Inbox {
     }
 
     fn take(&mut self, from: Sender) -> Option<Letter> {
-        if let Some(index) = self.messages.iter().position(|letter| is_from(letter, from)) {
+        if let Some(index) = self.messages.iter().position(|letter| from.covers(letter.from)) {
             self.seen -= usize::from(index < self.seen);
             return self.messages.remove(index);
         }
-        self.questions.remove(self.questions.iter().position(|letter| is_from(letter, from))?)
+        self.questions.remove(self.questions.iter().position(|letter| from.covers(letter.from))?)
     }
-}
-
-fn is_from(letter: &Letter, sender: Sender) -> bool {
-    sender == Sender::Anyone || sender == Sender::Agent(letter.from)
 }
 
 impl Agent {
     pub(super) fn receive(&mut self, letter: Letter, transition: &mut Transition) {
         if self.inbox.messages.len() >= MAX_UNREAD {
-            let agent = &transition.program[self.id];
+            let agent = &transition.program[self.address.agent];
             let mut failure = Failure::new(format!("`{}` has more than {MAX_UNREAD} unread messages", agent.name))
                 .hint("look for a loop that keeps telling it things");
             failure.pass(agent.span);
             return transition.effects.push(Effect::Fail(failure));
         }
-        let taker = self.waits().find(|(_, on)| matches!(on, Awaited::Message(from) if is_from(&letter, *from)));
+        let taker = self.waits().find(|(_, on)| matches!(on, Awaited::Message(from) if from.covers(letter.from)));
         if letter.caller.is_some() { &mut self.inbox.questions } else { &mut self.inbox.messages }.push_back(letter);
         if let Some((id, _)) = taker {
             self.turn(id, transition, |turn| _ = turn.end_wait());
@@ -69,7 +65,9 @@ impl Agent {
             return;
         }
         let waiter = self.waits().next();
-        let idle = self.tasks.is_empty() && transition.settings.has_model && !transition.program.keeps_mail(self.id);
+        let idle = self.tasks.is_empty()
+            && transition.settings.has_model
+            && !transition.program[self.address.agent].keeps_mail;
         if idle {
             self.inbox.messages.drain(..std::mem::take(&mut self.inbox.seen));
         } else if let Some((id, _)) =
@@ -84,20 +82,29 @@ impl Agent {
             });
         }
         if let Some(letter) = self.inbox.questions.pop_front().or_else(|| self.inbox.messages.pop_front_if(|_| idle)) {
-            let sender = Value::Text(transition.program[letter.from].name.clone());
+            let sender = Value::Text(letter.from.name(transition.program));
             let arguments = [("sender".to_owned(), sender), ("message".to_owned(), letter.text.into())].into();
             self.spawn(
                 letter.caller.map_or(Origin::Letter, Origin::Call),
-                Invocation { playbook: transition.program[self.id].answer, arguments },
+                Invocation { playbook: transition.program[self.address.agent].answer, arguments },
             );
         }
     }
 }
 
 impl Turn<'_> {
+    /// Which agent of that heading a step means: one that waits for this task's answer, or else the latest.
+    pub fn correspondent(&self, agent: AgentId) -> Address {
+        let owed = self.task.owed.iter().map(|ticket| ticket.agent).find(|asker| asker.agent == agent);
+        owed.unwrap_or_else(|| self.agent.contacts.latest(agent))
+    }
+
     /// Sends a message. It is the answer if `to` has asked this task something.
-    pub fn tell(&mut self, to: AgentId, text: String) {
-        let name = self.program[to].name.clone();
+    pub fn tell(&mut self, to: Address, text: String) {
+        if self.program[to.agent].is_human {
+            return self.say_to(Some(to.agent), text);
+        }
+        let name = to.name(self.program);
         self.remember(|| format!("you told {name} {}", Value::from(text.as_str()).json()));
         self.emit(Event::MessageSent { agent: self.name(), to: name, text: text.clone() });
         match self.task.owed.iter().position(|ticket| ticket.agent == to) {
@@ -105,14 +112,14 @@ impl Turn<'_> {
                 let ticket = self.task.owed.remove(index);
                 self.answer(ticket, Ok(text.into()));
             }
-            None => {
-                self.effects.push(Effect::Send(to, Input::Letter(Letter { from: self.agent.id, text, caller: None })))
-            }
+            None => self
+                .effects
+                .push(Effect::Send(to, Input::Letter(Letter { from: self.agent.address, text, caller: None }))),
         }
     }
 
     fn note_letter(&mut self, letter: &Letter) {
-        let sender = &self.program[letter.from].name;
+        let sender = letter.from.name(self.program);
         self.remember(|| format!("{sender} sent you {}", Value::from(letter.text.as_str()).json()));
     }
 
@@ -130,8 +137,7 @@ impl Turn<'_> {
             return Ok(());
         }
         let frame = &mut self.task.frame;
-        let fits = |agent: AgentId| wanted.from == Sender::Anyone || wanted.from == Sender::Agent(agent);
-        let oldest = frame.asks.iter().position(|ask| fits(ask.intent.agent(program)));
+        let oldest = frame.asks.iter().position(|ask| wanted.from.covers(ask.intent.agent()));
         let range = if wanted.all {
             Some(0..frame.asks.len()).filter(|all| !all.is_empty())
         } else {
@@ -151,18 +157,23 @@ impl Turn<'_> {
             let answers = answers.collect::<Result<Vec<Value>, Failure>>()?;
             return self.conclude(into, if wanted.all { answers.into_iter().collect() } else { answers[0].clone() });
         }
-        let answered = frame.answered.take_if(|(agent, _)| wanted.paired && fits(*agent)).map(|(_, value)| value);
+        let answered =
+            frame.answered.take_if(|(agent, _)| wanted.paired && wanted.from.covers(*agent)).map(|(_, value)| value);
         if answered.is_some() || wanted.all && wanted.paired {
             return self.conclude(into, answered.unwrap_or_default());
         }
-        self.take_letter(wanted.from).map_or(Ok(()), |(_, text)| self.conclude(into, text))
+        self.take_letter(wanted.from).map_or(Ok(()), |(_, text)| self.conclude(into, self.read_as(into, text)))
     }
 
     /// The next message from `from`. If there is none, the task waits for one.
-    pub fn take_letter(&mut self, from: Sender) -> Option<(AgentId, Value)> {
+    pub fn take_letter(&mut self, from: Sender) -> Option<(Address, Value)> {
+        if let Some(person) = from.address().filter(|sender| self.program[sender.agent].is_human) {
+            self.ask_person(Some(person.agent), QuestionKind::Needed(None));
+            return None;
+        }
         let Some(letter) = self.agent.inbox.take(from) else {
-            let name = if let Sender::Agent(agent) = from { &self.program[agent].name } else { "a message" };
-            self.wait(Awaited::Message(from), name.to_owned());
+            let name = from.address().map_or("a message".into(), |sender| sender.name(self.program));
+            self.wait(Awaited::Message(from), name.to_string());
             return None;
         };
         self.note_letter(&letter);

@@ -9,6 +9,7 @@
 mod agent;
 mod builtin;
 mod call;
+mod contacts;
 mod effect;
 mod ending;
 mod eval;
@@ -21,6 +22,7 @@ mod history;
 mod judge;
 mod mail;
 mod operators;
+mod person;
 mod plan;
 mod python;
 mod request;

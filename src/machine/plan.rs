@@ -90,8 +90,10 @@ impl Turn<'_> {
 
     pub fn review_if_due(&mut self) {
         // An agent that serves a call leaves the user to its caller, unless its Notes say more.
-        // So does one that waits for its own code, which is no cause for alarm.
-        let is_own = matches!(self.waiting(), Some(wait) if matches!(wait.on, Awaited::Work(_)));
+        // So does one that waits for its own code or a person, which is no cause for alarm.
+        let pending = self.task.frame.progress.pending.as_ref();
+        let is_own = pending.is_some_and(|intent| self.program[intent.agent().agent].is_human)
+            || matches!(self.waiting(), Some(wait) if matches!(wait.on, Awaited::Work(_)));
         let advised =
             self.task.caller().is_none() && !is_own || !self.program[self.task.frame.playbook].notes.is_empty();
         if let Some((planner, elapsed_s)) = self.planner()
@@ -132,7 +134,7 @@ impl Turn<'_> {
                 planner.told.clear();
                 planner.made.clear();
                 planner.addressed = true;
-                self.hear(&text);
+                self.hear(None, &text);
                 self.review();
             }
             (Outcome::Typed(None), _) => {
@@ -149,7 +151,7 @@ impl Turn<'_> {
                     self.errand_ended(&intent, result);
                 }
             }
-            (Outcome::Approved(_) | Outcome::Elapsed, _) => {}
+            _ => {}
         }
         Ok(())
     }
@@ -189,7 +191,7 @@ impl Turn<'_> {
         let program = self.program;
         let advised = program[self.task.frame.playbook].body.advice.may_repeat;
         let may_repeat = |target: &Target| {
-            let tool = if let Target::Callee(callee, _) = target { program.tool(callee) } else { None };
+            let tool = if let Target::Callee(_, callee, _) = target { program.tool(callee) } else { None };
             advised || tool.is_some_and(|tool| tool.read_only)
         };
         while let Some((planner, elapsed_s)) = self.planner()
@@ -207,7 +209,7 @@ impl Turn<'_> {
             match action {
                 Action::Say(text, _) => self.say(text),
                 Action::Ask(text) if !busy => {
-                    let ticket = self.question(QuestionKind::Offer(text));
+                    let ticket = self.question(None, QuestionKind::Offer(text));
                     self.hold_question(ticket, None);
                 }
                 Action::Call(target, _) => self.try_errand(target),

@@ -13,7 +13,7 @@ use crate::program::{Callee, Place, Value};
 pub struct Coroutine {
     id: u64,
     /// The call that it is suspended in.
-    calling: Option<(Callee, Arguments)>,
+    calling: Option<(Option<Value>, Callee, Arguments)>,
 }
 
 impl Turn<'_> {
@@ -28,7 +28,7 @@ impl Turn<'_> {
             return Ok(());
         };
         match (coroutine.calling.clone(), arrived) {
-            (Some((callee, arguments)), None) => self.call_exactly(callee, arguments)?,
+            (Some((on, callee, arguments)), None) => self.call_exactly(on, callee, arguments)?,
             (Some(_), Some(value)) => self.exchange([("value", value)]),
             (None, message) => self.take_message(&message.unwrap_or_default())?,
         }
@@ -50,12 +50,13 @@ impl Turn<'_> {
         coroutine.calling = None;
         let (id, name) = (coroutine.id, self.program[self.task.frame.playbook].name.to_string());
         let variables = self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
-        let message = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        self.work(Work::Python { agent: self.agent.id, id, message, variables }, &name);
+        // The run fills in `created`, since it alone knows of them all.
+        let (agent, message, created) = (self.agent.address, Value::dict(fields), Value::Null);
+        self.work(Work::Python { agent, id, message, variables, created }, &name);
     }
 
     fn take_message(&mut self, message: &Value) -> Result<(), Failure> {
-        let field = |key: &str| if let Value::Dict(fields) = message { fields.get(key).cloned() } else { None };
+        let field = |key: &str| message.field(key).cloned();
         if let Some(Value::Dict(changes)) = field("state") {
             for (name, value) in changes.iter() {
                 self.assign(&Place { name: name.clone(), local: false }, value.clone())?;
@@ -74,7 +75,7 @@ impl Turn<'_> {
             self.leave(Ok(field("value").unwrap_or_default()));
             return Ok(());
         };
-        let callee = self.program[self.agent.id].python_names.get(&name.to_string());
+        let callee = self.heading().python_names.get(&name.to_string());
         let callee = callee.ok_or_else(|| Failure::new(format!("no playbook named `{name}`")))?;
         // One too many gets a name that no parameter has, and so is refused.
         let parameters = self.program.parameters(callee).unwrap_or_default();
@@ -85,7 +86,7 @@ impl Turn<'_> {
             listed.iter().enumerate().map(|(index, value)| (name(index), value.clone())).collect();
         arguments.extend((*named).clone());
         if let Some(coroutine) = &mut self.task.frame.progress.coroutine {
-            coroutine.calling = Some((callee.clone(), arguments));
+            coroutine.calling = Some((field("on"), callee.clone(), arguments));
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use super::judge::Thinking;
 use super::python::Coroutine;
 use super::wait::Wait;
 use super::{Failure, Ticket};
-use crate::program::{AgentId, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
+use crate::program::{Address, AgentId, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -45,7 +45,10 @@ pub enum State {
     Ready,
     /// The agent does nothing else meanwhile.
     Thinking(Box<Thinking>),
-    Asking(Ticket),
+    /// Nor does it meanwhile, but that is only a moment.
+    Creating(Ticket),
+    /// With the person asked, if that is not just the user.
+    Asking(Ticket, Option<AgentId>),
     Approving(Ticket, Intent),
     Sleeping(Ticket),
     Waiting(Box<Wait>),
@@ -69,7 +72,7 @@ pub struct Frame {
     pub loops: Vec<Loop>,
     pub asks: Vec<OpenAsk>,
     /// The latest answer from another agent that no `Wait for …` has collected.
-    pub answered: Option<(AgentId, Value)>,
+    pub answered: Option<(Address, Value)>,
     /// A failure that the `If` in hand may deal with.
     pub failure: Option<Failure>,
     /// [`Talk::heard`] at the end of a conversation loop's last pass.

@@ -9,7 +9,7 @@ use crate::program::{Callee, Invocation, Op, Place, PlaybookId, Term, Trigger, V
 
 impl<'a> Turn<'a> {
     pub fn triggers(&self) -> &'a [Trigger] {
-        &self.program[self.agent.id].triggers
+        &self.heading().triggers
     }
 
     /// Notes each trigger that `concerns` is true of, to be looked into.

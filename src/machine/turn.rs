@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::effect::{Question, QuestionKind};
 use super::task::{Frame, Origin, State, Task};
 use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Ticket};
-use crate::program::{Invocation, Label, Op, Place, Program, Prose, Step, Value, When};
+use crate::program::{self, Invocation, Label, Op, Place, Program, Prose, Step, Value};
 
 pub struct Turn<'a> {
     pub agent: &'a mut Agent,
@@ -20,7 +19,12 @@ pub struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     pub fn name(&self) -> Arc<str> {
-        self.program[self.agent.id].name.clone()
+        self.agent.address.name(self.program)
+    }
+
+    /// What the agent's heading says of it.
+    pub fn heading(&self) -> &'a program::Agent {
+        &self.program[self.agent.address.agent]
     }
 
     pub fn current(&self) -> &'a Step {
@@ -40,7 +44,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn ticket(&mut self) -> Ticket {
-        Ticket { agent: self.agent.id, task: self.task.id, serial: self.agent.next_serial() }
+        Ticket { agent: self.agent.address, task: self.task.id, serial: self.agent.next_serial() }
     }
 
     pub fn start(&mut self, job: Job) -> Ticket {
@@ -103,35 +107,6 @@ impl<'a> Turn<'a> {
         self.task.frame.go_to(self.program[self.task.frame.playbook].body.labels[label.0]);
     }
 
-    pub fn say(&mut self, text: String) {
-        self.remember(|| format!("you told the user {}", Value::from(text.as_str()).json()));
-        self.task.talk.spoken += 1;
-        self.emit(Event::Said { agent: self.name(), text });
-    }
-
-    /// Puts a question to the person. The caller decides whether the task blocks on it.
-    pub fn question(&mut self, kind: QuestionKind) -> Ticket {
-        if let QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) = &kind {
-            self.remember(|| format!("you asked the user {}", Value::from(text.as_str()).json()));
-            self.task.talk.spoken += 1;
-        }
-        let ticket = self.ticket();
-        self.effects.push(Effect::Ask(ticket, Question { span: self.current().span, kind }));
-        ticket
-    }
-
-    pub fn ask(&mut self, kind: QuestionKind) {
-        self.task.state = State::Asking(self.question(kind));
-    }
-
-    pub fn hear(&mut self, text: &str) {
-        self.task.talk.heard += 1;
-        self.stir_triggers(|when| matches!(when, When::Heard));
-        self.task.last_heard = text.into();
-        self.task.frame.progress.last_call = None;
-        self.remember(|| format!("the user said {}", Value::from(text).json()));
-    }
-
     pub fn sleep(&mut self, milliseconds: f64) {
         let until = self.now.saturating_add(milliseconds as Millis);
         self.task.state = State::Sleeping(self.start(Job::Timer { until, background: false }));
@@ -142,8 +117,9 @@ impl<'a> Turn<'a> {
             (State::Thinking(thinking), Outcome::Replied(reply)) if thinking.ticket == ticket => {
                 self.judged(*thinking, reply)
             }
-            (State::Asking(asked), Outcome::Typed(Some(text))) if asked == ticket => {
-                self.answered(&text);
+            (State::Creating(asked), Outcome::Created(contact)) if asked == ticket => self.created(contact),
+            (State::Asking(asked, person), Outcome::Typed(Some(text))) if asked == ticket => {
+                self.answered(person, &text);
                 Ok(())
             }
             (State::Approving(asked, intent), Outcome::Approved(approved)) if asked == ticket => {
@@ -256,14 +232,14 @@ impl<'a> Turn<'a> {
     pub fn abandon(&mut self) {
         match &self.task.state {
             State::Thinking(thinking) => self.effects.push(Effect::Cancel(thinking.ticket)),
-            State::Asking(ticket) | State::Approving(ticket, _) | State::Sleeping(ticket) => {
+            State::Asking(ticket, _) | State::Approving(ticket, _) | State::Sleeping(ticket) => {
                 self.effects.push(Effect::Cancel(*ticket))
             }
             State::Waiting(_) => self.give_up(),
-            State::Ready | State::Finished => {}
+            State::Ready | State::Creating(_) | State::Finished => {}
         }
         let open = self.task.frames().flat_map(|frame| &frame.asks).filter(|ask| ask.answer.is_none());
-        let recalls: Vec<Effect> = open.map(|ask| ask.intent.recall(ask.ticket, self.program)).collect();
+        let recalls: Vec<Effect> = open.map(|ask| ask.intent.recall(ask.ticket)).collect();
         self.effects.extend(recalls);
         self.task.state = State::Finished;
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::effect::TaskId;
 use super::task::Task;
 use super::turn::Turn;
-use super::{Agent, Failure, Settings};
+use super::{Agent, Failure};
 use crate::program::{Expect, Place, Value, When};
 
 /// A variable of the agent.
@@ -35,11 +35,9 @@ impl Agent {
         task.frame.locals.iter().map(|(name, value)| (name.as_str(), value)).chain(shared)
     }
 
-    /// Gives the agent the variables that the host supplies.
-    pub(super) fn endow(&mut self, settings: &Settings) {
-        let variable =
-            |(name, value): &(String, Value)| (name.clone(), Variable { value: value.clone(), writer: TaskId(0) });
-        self.variables.extend(settings.variables.iter().map(variable));
+    /// Gives the agent variables that come from the host or from its creator.
+    pub(super) fn endow(&mut self, variables: Vec<(String, Value)>) {
+        self.variables.extend(variables.into_iter().map(|(name, value)| (name, Variable { value, writer: TaskId(0) })));
     }
 }
 

@@ -110,7 +110,7 @@ impl Turn<'_> {
                 if wait.watch == ticket && wait.on == Awaited::Message(Sender::Anyone) =>
             {
                 self.end_wait();
-                self.answered(&text);
+                self.answered(None, &text);
                 Ok(())
             }
             (Some(_), outcome) => self.plan_settled(ticket, outcome),
@@ -159,14 +159,10 @@ impl Turn<'_> {
         let ended = self.end_wait();
         let frame = &mut self.task.frame;
         let recall = match ended {
-            Some(Awaited::Call(ticket)) => {
-                frame.progress.pending.as_ref().map(|intent| intent.recall(ticket, self.program))
+            Some(Awaited::Call(ticket)) => frame.progress.pending.as_ref().map(|intent| intent.recall(ticket)),
+            Some(Awaited::Ask(ticket)) => {
+                frame.asks.extract_if(.., |ask| ask.ticket == ticket).next().map(|ask| ask.intent.recall(ticket))
             }
-            Some(Awaited::Ask(ticket)) => frame
-                .asks
-                .extract_if(.., |ask| ask.ticket == ticket)
-                .next()
-                .map(|ask| ask.intent.recall(ticket, self.program)),
             Some(Awaited::Work(ticket)) => Some(Effect::Cancel(ticket)),
             Some(Awaited::Message(_)) | None => None,
         };

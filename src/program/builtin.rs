@@ -8,18 +8,29 @@ use crate::syntax::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Builtin {
     Say,
+    SendMessage,
     WaitForMessage,
     Loadfile,
     EndProgram,
+    CreateAgent,
 }
 
-/// Each one's name and parameters. One with a `?` may be left out.
-const ALL: [(Builtin, &str, &[&str]); 5] = [
-    (Builtin::Say, "Say", &["target", "message"]),
-    (Builtin::Say, "SendMessage", &["target_agent_id", "message"]),
-    (Builtin::WaitForMessage, "WaitForMessage", &["source"]),
-    (Builtin::Loadfile, "Loadfile", &["file_path", "inline?", "silent?"]),
-    (Builtin::EndProgram, "EndProgram", &[]),
+pub(super) const COUNT: usize = 6;
+
+/// Each one's name, its parameters, and what the model is told if it is offered. A parameter
+/// with a `?` may be left out.
+const ALL: [(Builtin, &str, &[&str], &str); COUNT] = [
+    (Builtin::Say, "Say", &["target", "message"], ""),
+    (Builtin::SendMessage, "SendMessage", &["target_agent_id", "message"], ""),
+    (Builtin::WaitForMessage, "WaitForMessage", &["source"], ""),
+    (Builtin::Loadfile, "Loadfile", &["file_path", "inline?", "silent?"], ""),
+    (Builtin::EndProgram, "EndProgram", &[], ""),
+    (
+        Builtin::CreateAgent,
+        "CreateAgent",
+        &["agent_klass", "name?"],
+        "Creates one agent of the kind agent_klass. Any other arguments become its variables.",
+    ),
 ];
 
 /// Whether `name`, as the target or source of a message, is the person.
@@ -33,12 +44,12 @@ pub(super) fn playbooks() -> impl Iterator<Item = Playbook> {
         name: name.trim_end_matches('?').to_owned(),
         default: name.ends_with('?').then_some(Value::Null),
     };
-    ALL.into_iter().map(move |(builtin, name, parameters)| Playbook {
+    ALL.into_iter().map(move |(builtin, name, parameters, description)| Playbook {
         agent: AgentId(0),
         name: name.into(),
         span: Span::default(),
         parameters: parameters.iter().map(parameter).collect(),
-        description: String::new(),
+        description: description.to_owned(),
         purposes: Vec::new(),
         notes: String::new(),
         public: false,

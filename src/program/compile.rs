@@ -1,18 +1,18 @@
 //! From a file's text to a [`Program`], with all of its diagnostics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
 use super::directory::Directory;
 use super::lower::{Lowering, Read};
-use super::scope::Scope;
+use super::scope::{Scope, given_at_creation};
 use super::trigger::Sort;
 use super::{
-    Agent, AgentId, Body, Callee, Expect, Op, Parameter, Playbook, PlaybookId, Program, Remote, STARTUP_MESSAGE, Tool,
-    Trigger, Value, builtin, unsupported,
+    Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Op, Parameter, Playbook, PlaybookId, Program, Remote,
+    STARTUP_MESSAGE, Sender, Tool, Trigger, Value, builtin, is_person, unsupported,
 };
-use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type};
+use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type, name};
 
 /// The tools of the remote agents whose servers have been asked. Calls of any other remote
 /// agent's tools are taken on trust.
@@ -24,16 +24,23 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let document = syntax::parse(&source, &mut diagnostics);
     let allow = allowed(&document.metadata, &mut diagnostics);
     let takes_input = document.agents.iter().any(mentions_startup_message);
-    let mut program =
-        Program { source, agents: Vec::new(), playbooks: Vec::new(), allow, has_code: false, takes_input };
+    let mut program = Program {
+        source,
+        agents: Vec::new(),
+        playbooks: Vec::new(),
+        allow,
+        has_code: false,
+        takes_input,
+        headings: BTreeMap::new(),
+    };
     for agent in &document.agents {
         unsupported::check(agent, &mut diagnostics);
         declare(&mut program, agent, catalog, &mut diagnostics);
     }
     program.playbooks.extend(builtin::playbooks());
     let directory = Directory::new(&program, catalog, &mut diagnostics);
-    let agents = program.agent_ids().zip(&document.agents);
-    let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &directory, &mut diagnostics)).collect();
+    let (agents, given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
+    let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &given, &directory, &mut diagnostics)).collect();
     let mut playbooks = program.playbooks.iter_mut();
     for (agent, Lowered { bodies, expects, triggers, python_names }) in program.agents.iter_mut().zip(lowered) {
         (agent.expects, agent.triggers, agent.python_names) = (expects, triggers, python_names);
@@ -41,9 +48,20 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
             playbook.body = body;
         }
     }
+    for id in program.agent_ids() {
+        program.agents[id.0].keeps_mail = keeps_mail(&program, id);
+    }
     let mut code = program.playbooks.iter().flat_map(|playbook| &playbook.body.code);
     program.has_code = code.any(|instruction| matches!(instruction.op, Op::Command { .. } | Op::Python));
     (program, diagnostics)
+}
+
+fn keeps_mail(program: &Program, id: AgentId) -> bool {
+    let (agent, builtin) = (&program[id], program.callee_of(Builtin::WaitForMessage));
+    let mut code = agent.playbooks.iter().flat_map(|&playbook| &program[playbook].body.code);
+    code.any(|Instruction { op, calls, .. }| {
+        matches!(op, Op::Await(wanted) if !wanted.paired && wanted.from != Sender::User) || calls.contains(&builtin)
+    }) || agent.fences.iter().any(|fence| program.source.text()[fence.start..fence.end].contains("WaitForMessage("))
 }
 
 fn mentions_startup_message(agent: &syntax::Agent) -> bool {
@@ -67,11 +85,19 @@ fn declare(program: &mut Program, agent: &syntax::Agent, catalog: &Catalog, diag
         .map(|name| add(&syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
     let remote = find(&agent.metadata, "remote")
         .and_then(|entry| Remote::read(&entry.value).map_err(|error| diagnostics.push(error.at(entry.span))).ok());
-    if let Some(playbook) = agent.playbooks.first().filter(|_| remote.is_some()) {
-        let error = Diagnostic::error("a remote agent cannot have playbooks of its own").at(playbook.span);
+    if let Some(playbook) = agent.playbooks.first().filter(|_| remote.is_some() || agent.is_human) {
+        let sort = if agent.is_human { "a person" } else { "a remote agent" };
+        let error = Diagnostic::error(format!("{sort} cannot have playbooks of its own")).at(playbook.span);
         diagnostics.push(error.hint("put an `# Agent` heading above this playbook"));
     }
+    // `# User:Human` is the user that every program has.
+    if !(agent.is_human && is_person(&agent.name)) {
+        program.headings.entry(name::agent_key(&agent.name)).or_insert(id);
+    }
     program.agents.push(Agent {
+        is_human: agent.is_human,
+        stands_by: find(&agent.metadata, "startup_mode").is_some_and(|entry| entry.value == "standby"),
+        keeps_mail: false,
         name: agent.name.as_str().into(),
         span: agent.span,
         description: agent.description.clone(),
@@ -192,8 +218,14 @@ struct Lowered {
     python_names: BTreeMap<String, Callee>,
 }
 
-fn lower(id: AgentId, agent: &syntax::Agent, directory: &Directory, diagnostics: &mut Diagnostics) -> Lowered {
-    let mut scope = Scope::of(agent, &directory.program.source);
+fn lower(
+    id: AgentId,
+    agent: &syntax::Agent,
+    given: &BTreeSet<&str>,
+    directory: &Directory,
+    diagnostics: &mut Diagnostics,
+) -> Lowered {
+    let mut scope = Scope::of(agent, given, &directory.program.source);
     let lowered: Vec<_> = agent
         .playbooks
         .iter()

@@ -10,7 +10,6 @@ use crate::syntax::{Diagnostic, Diagnostics, Span, name};
 pub struct Directory<'a> {
     pub program: &'a Program,
     catalog: &'a Catalog,
-    agents: HashMap<String, AgentId>,
     /// Every agent's playbooks and tools, by key.
     callees: HashMap<String, Vec<Callee>>,
     members: HashMap<(AgentId, String), Callee>,
@@ -25,11 +24,10 @@ pub enum Lookup {
 
 impl<'a> Directory<'a> {
     pub fn new(program: &'a Program, catalog: &'a Catalog, diagnostics: &mut Diagnostics) -> Self {
-        let mut directory =
-            Self { program, catalog, agents: HashMap::new(), callees: HashMap::new(), members: HashMap::new() };
+        let mut directory = Self { program, catalog, callees: HashMap::new(), members: HashMap::new() };
         for id in program.agent_ids() {
             let agent = &program[id];
-            let first = *directory.agents.entry(name::agent_key(&agent.name)).or_insert(id);
+            let first = directory.agent(&agent.name).unwrap_or(id);
             check_name("agent", &agent.name, agent.span, (first != id).then(|| program[first].span), diagnostics);
             for &playbook in &agent.playbooks {
                 let first = match directory.add(id, &program[playbook].name, Callee::Playbook(playbook)) {
@@ -58,7 +56,7 @@ impl<'a> Directory<'a> {
     }
 
     pub fn agent(&self, name: &str) -> Option<AgentId> {
-        self.agents.get(&name::agent_key(name)).copied()
+        self.program.headings.get(&name::agent_key(name)).copied()
     }
 
     /// What `caller` means by a lone name: its own playbook, or else others' public ones and tools.
@@ -87,6 +85,7 @@ impl<'a> Directory<'a> {
             .unwrap_or_default();
         match found[..] {
             [] => self
+                .program
                 .builtins()
                 .find(|(own, _)| *own == name)
                 .map_or(Lookup::Unknown, |(_, callee)| Lookup::Found(callee)),
@@ -99,19 +98,17 @@ impl<'a> Directory<'a> {
         }
     }
 
-    fn builtins(&self) -> impl Iterator<Item = (&str, Callee)> {
-        let playbooks =
-            self.program.playbooks.iter().enumerate().rev().take_while(|(_, playbook)| playbook.builtin.is_some());
-        playbooks.map(|(index, playbook)| (&*playbook.name, Callee::Playbook(PlaybookId(index))))
+    /// A public playbook of this name, whichever agent's it is.
+    pub fn public(&self, name: &str) -> Option<&Callee> {
+        self.callees.get(&name::key(name))?.iter().find(|callee| matches!(callee, Callee::Playbook(_)))
     }
 
     /// What the Python code of `caller` can call, as `Name` or `Agent.Name` with no spaces.
     pub fn python_names(&self, caller: AgentId) -> BTreeMap<String, Callee> {
         let program = self.program;
         let own = program[caller].playbooks.iter().map(|&id| (&*program[id].name, Callee::Playbook(id)));
-        let own = self.builtins().chain(own).map(|(name, callee)| (name.to_owned(), callee));
-        let others = self.callees.values().flatten().filter(|callee| program.owner(callee) != caller);
-        let names = others.map(|callee| (program.name_of(callee), callee.clone())).chain(own);
+        let own = program.builtins().chain(own).map(|(name, callee)| (name.to_owned(), callee));
+        let names = self.callees.values().flatten().map(|callee| (program.name_of(callee), callee.clone())).chain(own);
         names.map(|(name, callee)| (name.replace(' ', ""), callee)).collect()
     }
 

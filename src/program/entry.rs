@@ -49,13 +49,15 @@ impl Program {
         if let Some(chosen) = chosen {
             return Ok(vec![self.named(chosen)?]);
         }
-        let mut playbooks: Vec<_> = self.written().filter(|&playbook| self[playbook].starts).collect();
+        let mut playbooks: Vec<_> =
+            self.written().filter(|&playbook| self[playbook].starts && !self[self[playbook].agent].stands_by).collect();
         if playbooks.is_empty() {
             let only = self.written().next().filter(|_| self.written().count() == 1);
-            let listener = self.agents.iter().find(|agent| agent.remote.is_none()).map(|agent| agent.listen);
+            let listener =
+                self.agents.iter().find(|agent| agent.remote.is_none() && !agent.is_human).map(|agent| agent.listen);
             let entry = self.written().find(|&playbook| self[playbook].cli_entry).or(only).or(listener);
             playbooks.push(entry.ok_or_else(|| {
-                Diagnostic::error("the program has only remote agents")
+                Diagnostic::error("the program has only remote agents and people")
                     .hint("add an agent with a playbook that uses them")
             })?);
         } else {
@@ -125,8 +127,8 @@ impl Program {
                     Callee::Playbook(playbook) => Some(*playbook),
                     Callee::Tool { .. } => None,
                 }));
-                if let Op::Tell { agent, .. } = instruction.op {
-                    pending.extend(Some(self[agent].answer).filter(|_| !self.keeps_mail(agent)));
+                if let Op::Tell { agent, .. } | Op::Consult { agent, .. } = instruction.op {
+                    pending.extend(Some(self[agent].answer).filter(|_| !self[agent].keeps_mail));
                 }
             }
         }

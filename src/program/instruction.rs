@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentId, Callee, Piece, Place, Prose, Term};
+use super::{Address, AgentId, Callee, Piece, Place, Prose, Term};
 
 /// A place in a playbook's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,12 @@ pub enum Op {
     Tell {
         agent: AgentId,
         text: Term,
+    },
+    /// Asks an agent in words, and takes its answer.
+    Consult {
+        agent: AgentId,
+        question: Term,
+        into: Option<Place>,
     },
     Evaluate {
         term: Term,
@@ -114,8 +120,24 @@ pub struct Await {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sender {
     User,
+    /// Any agent of that heading.
     Agent(AgentId),
+    One(Address),
     Anyone,
+}
+
+impl Sender {
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Self::Agent(agent) => Some(agent.into()),
+            Self::One(address) => Some(address),
+            Self::User | Self::Anyone => None,
+        }
+    }
+
+    pub fn covers(self, address: Address) -> bool {
+        [Self::Anyone, Self::Agent(address.agent), Self::One(address)].contains(&self)
+    }
 }
 
 impl Op {

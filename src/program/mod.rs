@@ -2,6 +2,7 @@
 //! to instructions. This layer knows nothing of running.
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod address;
 mod builtin;
 mod compile;
 mod directory;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use address::Address;
 pub use builtin::{Builtin, is_person};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
@@ -62,6 +64,8 @@ pub struct Program {
     /// It mentions `$startup_message`, which takes all of the piped input.
     pub takes_input: bool,
     has_code: bool,
+    /// Each agent, by the key of its name.
+    headings: BTreeMap<String, AgentId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -69,6 +73,12 @@ pub struct Agent {
     pub name: Arc<str>,
     pub span: Span,
     pub description: String,
+    /// It stands for a person.
+    pub is_human: bool,
+    /// Only those that are created from its heading run its start playbooks.
+    pub stands_by: bool,
+    /// Some step of it waits for a message. If none does, the model reads its mail.
+    pub keeps_mail: bool,
     /// Those that the author wrote.
     pub playbooks: Vec<PlaybookId>,
     /// What the agent does with a message that no step waits for.
@@ -161,6 +171,16 @@ impl Program {
         self[*agent].tools.iter().find(|tool| tool.name == *name)
     }
 
+    /// The built-ins, each with its name.
+    pub fn builtins(&self) -> impl Iterator<Item = (&str, Callee)> {
+        let playbooks = self.playbooks.iter().enumerate().rev().take_while(|(_, playbook)| playbook.builtin.is_some());
+        playbooks.map(|(index, playbook)| (&*playbook.name, Callee::Playbook(PlaybookId(index))))
+    }
+
+    pub fn callee_of(&self, builtin: Builtin) -> Callee {
+        Callee::Playbook(PlaybookId(self.playbooks.len() - builtin::COUNT + builtin as usize))
+    }
+
     pub fn builtin(&self, callee: &Callee) -> Option<Builtin> {
         if let Callee::Playbook(playbook) = callee { self[*playbook].builtin } else { None }
     }
@@ -188,14 +208,6 @@ impl Program {
             Callee::Tool { name, .. } => name,
         };
         format!("{}.{name}", self[self.owner(callee)].name)
-    }
-
-    /// Whether some step of `agent` waits for a message. If none does, the model reads its mail.
-    pub fn keeps_mail(&self, agent: AgentId) -> bool {
-        let mut code = self[agent].playbooks.iter().flat_map(|&playbook| &self[playbook].body.code);
-        code.any(
-            |instruction| matches!(&instruction.op, Op::Await(wanted) if !wanted.paired && wanted.from != Sender::User),
-        )
     }
 
     /// What `place` must hold, as seen from `playbook`.

@@ -2,7 +2,7 @@
 
 use super::directory::{Directory, Lookup};
 use super::scope::Scope;
-use super::{AgentId, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value, is_person};
+use super::{AgentId, Builtin, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value, is_person};
 use crate::syntax::text::count;
 use crate::syntax::{Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Part, Variable, name};
 
@@ -166,7 +166,7 @@ impl<'a> Resolver<'a> {
                 // Each method wraps the term once more, so their number is bounded as depth is.
                 Access::Method(name, arguments) if methods < MAX_EXPRESSION_DEPTH / 4 => {
                     methods += 1;
-                    term = self.function(name, Some(term), arguments)?;
+                    term = self.method(term, name, arguments)?;
                     continue;
                 }
                 Access::Method(..) => return None,
@@ -177,6 +177,15 @@ impl<'a> Resolver<'a> {
             }
         }
         Some(term)
+    }
+
+    /// `$text.upper()`, or `$worker.Report()`.
+    fn method(&mut self, receiver: Term, name: &str, arguments: &[Argument]) -> Option<Term> {
+        if Function::ALL.iter().any(|function| function.1 == name) {
+            return self.function(name, Some(receiver), arguments);
+        }
+        let Term::Call(call) = self.call(name, self.directory.public(name)?.clone(), arguments)? else { return None };
+        Some(Term::Call(Call { on: Some(receiver.into()), ..call }))
     }
 
     /// `name(arguments)`, where an unknown name is an error.
@@ -243,9 +252,10 @@ impl<'a> Resolver<'a> {
         let mut arguments: Vec<(String, Term)> = Vec::new();
         let names = || parameters.iter().flatten().map(|(name, _)| *name);
         let takes = format!("it takes ({})", names().collect::<Vec<_>>().join(", "));
-        let open = program
-            .tool(&callee)
-            .is_some_and(|tool| names().next().is_none() && tool.schema["additionalProperties"] != false);
+        let open = program.builtin(&callee) == Some(Builtin::CreateAgent)
+            || program
+                .tool(&callee)
+                .is_some_and(|tool| names().next().is_none() && tool.schema["additionalProperties"] != false);
         for (index, (argument, term)) in given.iter().zip(terms?).enumerate() {
             let label = argument.name.as_deref().or(names().nth(index));
             let error = match label {
@@ -273,9 +283,16 @@ impl<'a> Resolver<'a> {
         if let Some(first) = missing.first().filter(|_| is_builtin) {
             self.fault(name, Diagnostic::error(format!("`{name}` needs `{first}`")).hint(&takes));
         }
+        if program.builtin(&callee) == Some(Builtin::CreateAgent)
+            && let Some((_, Term::Text(pieces))) = arguments.first()
+            && let [Piece::Literal(heading)] = &pieces[..]
+            && let Err(error) = program.creatable(heading)
+        {
+            self.fault(heading, *error);
+        }
         self.findings.missing.extend(missing);
         self.findings.calls.push(callee.clone());
-        Some(Term::Call(Call { callee, arguments }))
+        Some(Term::Call(Call { on: None, callee, arguments }))
     }
 
     fn fault(&mut self, about: &str, error: Diagnostic) {

@@ -24,22 +24,24 @@ pub struct Scope {
     bare: HashSet<String>,
     /// What the steps read so far can give a value.
     provided: HashSet<Place>,
+    /// The variables that a creator may give the agent.
+    given: HashSet<String>,
     declared_at: HashMap<Place, Span>,
     pub shared: BTreeMap<String, Expect>,
     pub local: BTreeMap<String, Expect>,
 }
 
 impl Scope {
-    pub fn of(agent: &syntax::Agent, source: &Source) -> Self {
+    pub fn of(agent: &syntax::Agent, given: &BTreeSet<&str>, source: &Source) -> Self {
         let mut scope = Self::default();
         // What the code does with `agent.state.name` is unknown, so it may set it.
-        for fence in &agent.fences {
-            for name in source.text()[fence.start..fence.end].split("state.").skip(1).map(word) {
-                scope.mentions.insert(name.to_owned(), 2);
-                scope.assigned.insert(name.to_owned());
-                scope.provided.insert(Place { name: name.to_owned(), local: false });
-            }
+        let fences = agent.fences.iter().map(|fence| &source.text()[fence.start..fence.end]);
+        for name in fences.flat_map(|code| code.split("state.").skip(1).map(word)) {
+            scope.mentions.insert(name.to_owned(), 2);
+            scope.assigned.insert(name.to_owned());
+            scope.provided.insert(Place { name: name.to_owned(), local: false });
         }
+        scope.given = given.iter().map(|name| (*name).to_owned()).collect();
         scope.count(&agent.description);
         for playbook in &agent.playbooks {
             scope.count(&playbook.description);
@@ -89,6 +91,7 @@ impl Scope {
         self.bound.contains(name)
             || self.bare.contains(name)
             || self.mentions.contains_key(name)
+            || self.given.contains(name)
             || [ERROR, STARTUP_MESSAGE].contains(&name)
     }
 
@@ -106,7 +109,7 @@ impl Scope {
     }
 
     pub fn is_provided(&self, place: &Place) -> bool {
-        self.provided.contains(place)
+        self.provided.contains(place) || !place.local && self.given.contains(&place.name)
     }
 
     /// The variable that `name` is most likely a misspelling of.
@@ -153,4 +156,20 @@ pub fn dollars(text: &str) -> impl Iterator<Item = (&str, Option<Type>)> {
         let name = Some(word(rest)).filter(|name| name.starts_with(|c: char| !c.is_numeric()))?;
         Some((name, rest[name.len()..].strip_prefix(':').map(word).and_then(Type::named)))
     })
+}
+
+/// The name of each argument that a step or Python in `program` passes to `CreateAgent`.
+pub fn given_at_creation(program: &str) -> BTreeSet<&str> {
+    let calls = program.split("CreateAgent(").skip(1);
+    let arguments = calls.flat_map(|call| {
+        let commas = unquoted(call).scan(0_usize, |open, (offset, c, depth)| {
+            (c != ')' || *open > 0).then_some((offset, c, std::mem::replace(open, depth)))
+        });
+        commas.filter(|&(_, c, depth)| c == ',' && depth == 0).map(|(offset, ..)| {
+            let argument = call[offset + 1..].trim_start().trim_start_matches('$');
+            let name = word(argument);
+            if argument[name.len()..].trim_start().starts_with('=') { name } else { "name" }
+        })
+    });
+    arguments.collect()
 }

@@ -90,6 +90,8 @@ pub enum Piece {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
+    /// The agent to call, if a value names it.
+    pub on: Option<Box<Term>>,
     pub callee: Callee,
     pub arguments: Vec<(String, Term)>,
 }

@@ -9,9 +9,6 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
     let mut refuse = |span: Span, what: &str, hint: &str| {
         diagnostics.push(Diagnostic::error(format!("{what} are not supported")).at(span).hint(hint));
     };
-    if agent.name.to_lowercase().replace(' ', "").ends_with(":human") {
-        refuse(agent.span, "`:Human` agents", "remove it: steps reach the person as \"the user\"");
-    }
     for playbook in &agent.playbooks {
         if let Some(entry) = playbook.metadata.iter().find(|entry| entry.key == "meeting" && entry.value != false) {
             refuse(entry.span, "meetings", "ask each agent in turn");

@@ -28,6 +28,15 @@ impl Value {
     pub const MAX_BYTES: usize = 16 * 1024 * 1024;
     pub const MAX_DEPTH: usize = 64;
 
+    pub fn dict<const N: usize>(fields: [(&str, Self); N]) -> Self {
+        fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+
+    /// What it holds under `key`, if it is a dict.
+    pub fn field(&self, key: &str) -> Option<&Self> {
+        if let Self::Dict(fields) = self { fields.get(key) } else { None }
+    }
+
     pub fn is_truthy(&self) -> bool {
         match self {
             Self::Null => false,

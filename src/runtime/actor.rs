@@ -4,7 +4,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::supervisor::{Link, Notice};
 use crate::machine::{Agent, Input, Report, Ticket};
-use crate::program::AgentId;
+use crate::program::Address;
 
 pub enum Mail {
     Input(Input),
@@ -12,7 +12,7 @@ pub enum Mail {
     Partial(Ticket, String),
 }
 
-pub async fn act(id: AgentId, mut mailbox: UnboundedReceiver<Mail>, link: Link) {
+pub async fn act(id: Address, mut mailbox: UnboundedReceiver<Mail>, link: Link) {
     let Link { runtime, started, .. } = &link;
     let mut agent = Agent::new(id);
     while let Some(mail) = mailbox.recv().await {

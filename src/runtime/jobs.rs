@@ -61,7 +61,7 @@ async fn ask(
         };
         let delay = retry_after.map_or_else(|| backoff(attempt), |delay| delay.min(MAX_RETRY_AFTER));
         link.notify(Notice::Event(Event::ModelRetried {
-            agent: link.runtime.program[ticket.agent].name.clone(),
+            agent: ticket.agent.name(&link.runtime.program),
             reason: failure.message().to_owned(),
             delay_ms: delay.as_millis() as u64,
         }));

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::actor::{self, Mail};
 use super::{Model, Person, System, Tools, jobs};
 use crate::machine::{Ending, Event, Order, Report, Run, Settings, Status, Ticket};
-use crate::program::{AgentId, Invocation, Program};
+use crate::program::{Address, Invocation, Program};
 use crate::syntax::Diagnostic;
 
 /// A program, and all that it needs in order to run.
@@ -28,7 +28,7 @@ pub struct Runtime {
 pub enum Notice {
     Report(Report),
     Event(Event),
-    Preview(AgentId, Vec<String>),
+    Preview(Address, Vec<String>),
 }
 
 /// What an actor or a job knows of its run.
@@ -51,7 +51,7 @@ struct Supervisor<'a, P> {
     person: &'a mut P,
     run: Run,
     /// An agent's actor starts with its first delivery.
-    mailboxes: HashMap<AgentId, UnboundedSender<Mail>>,
+    mailboxes: HashMap<Address, UnboundedSender<Mail>>,
     jobs: HashMap<Ticket, AbortHandle>,
     /// Dropping it ends every actor and job.
     tasks: JoinSet<()>,
@@ -103,7 +103,7 @@ impl<P: Person> Supervisor<'_, P> {
         let shown = match notice {
             Notice::Report(report) => return self.report(report),
             Notice::Event(event) => self.person.observe(&event),
-            Notice::Preview(agent, texts) => self.person.preview(&self.link.runtime.program[agent].name, &texts),
+            Notice::Preview(agent, texts) => self.person.preview(&agent.name(&self.link.runtime.program), &texts),
         };
         self.go_on_if(shown)
     }
@@ -142,7 +142,7 @@ impl<P: Person> Supervisor<'_, P> {
         }
     }
 
-    fn mailbox(&mut self, agent: AgentId) -> &UnboundedSender<Mail> {
+    fn mailbox(&mut self, agent: Address) -> &UnboundedSender<Mail> {
         self.mailboxes.entry(agent).or_insert_with(|| {
             let (sender, mailbox) = unbounded_channel();
             self.tasks.spawn(actor::act(agent, mailbox, self.link.clone()));

@@ -14,6 +14,7 @@ pub struct Agent {
     pub span: Span,
     pub description: String,
     pub metadata: Vec<Entry>,
+    pub is_human: bool,
     pub playbooks: Vec<Playbook>,
     /// Its Python code.
     pub fences: Vec<Span>,

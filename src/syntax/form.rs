@@ -31,6 +31,11 @@ pub enum Form {
         text: Expr,
     },
     Ask(Expr),
+    /// `Ask Billing "…"`
+    Consult {
+        agent: String,
+        question: Expr,
+    },
     /// `Call Agent 1's PB1`, `Run Greet the user`, `Billing's Refund($id)`
     Call {
         name: String,
@@ -73,7 +78,7 @@ impl Form {
             |text| whole(text, keyword_form),
             |text| whole(text, update),
             |text| expression(text).map(Self::Value),
-            |text| whole(text, tell),
+            |text| whole(text, address),
             |text| whole(text, named_call),
         ];
         command(bare).or_else(|| words(bare)).into_iter().chain(readings.into_iter().filter_map(move |read| read(bare)))
@@ -173,11 +178,11 @@ fn words(text: &str) -> Option<Form> {
         .then(|| Form::SayWords(words.join(" ")))
 }
 
-fn tell(input: &mut Input) -> Result<Form> {
-    preceded(keyword(&["tell"]), (take_till(1.., ['"', '$']), value))
-        .verify(|(agent, _): &(&str, Expr)| agent.ends_with(' '))
-        .map(|(agent, text)| Form::Tell { agent: agent.trim().to_owned(), text })
-        .parse_next(input)
+fn address(input: &mut Input) -> Result<Form> {
+    let asks = alt((keyword(&["tell"]).value(false), keyword(&["ask"]).value(true))).parse_next(input)?;
+    let agent = take_till(1.., ['"', '$']).verify(|agent: &str| agent.ends_with(' ')).parse_next(input)?;
+    let (agent, text) = (agent.trim().to_owned(), value(input)?);
+    Ok(if asks { Form::Consult { agent, question: text } } else { Form::Tell { agent, text } })
 }
 
 fn named_call(input: &mut Input) -> Result<Form> {

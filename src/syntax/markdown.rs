@@ -76,12 +76,13 @@ fn agent(heading: &Line, body: &[Line], source: &Source, diagnostics: &mut Diagn
     }
     let (description, metadata) = metadata::describe(about, AGENT_KEYS, diagnostics);
     let title = straighten(&heading.text);
-    let name = match title.rsplit_once(':') {
-        Some((name, kind)) if kind.trim().eq_ignore_ascii_case("ai") => name.trim(),
-        _ => &title,
+    let (name, is_human) = match title.rsplit_once(':') {
+        Some((name, kind)) if kind.trim().eq_ignore_ascii_case("ai") => (name.trim(), false),
+        Some((name, kind)) if kind.trim().eq_ignore_ascii_case("human") => (name.trim(), true),
+        _ => (title.as_str(), false),
     };
     agent.playbooks.extend(parts.into_iter().map(|(heading, body)| playbook(heading, body, diagnostics)));
-    Agent { name: name.to_owned(), description, metadata, ..agent }
+    Agent { name: name.to_owned(), description, metadata, is_human, ..agent }
 }
 
 fn playbook(heading: &Line, body: &[Line], diagnostics: &mut Diagnostics) -> Playbook {

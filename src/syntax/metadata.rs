@@ -6,7 +6,7 @@ use super::lines::{Kind, Line};
 use super::text::{is_word_character, straighten};
 use super::{Diagnostic, Diagnostics, Entry, Span, name};
 
-pub const AGENT_KEYS: &[&str] = &["remote"];
+pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode"];
 pub const PLAYBOOK_KEYS: &[&str] = &["public", "cli_entry", "execution_mode", "meeting"];
 const BLOCK_KEY: &str = "metadata";
 

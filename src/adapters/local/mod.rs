@@ -73,8 +73,10 @@ impl System for Local {
         let value = match work {
             Work::Read { path } => self.read(&path),
             Work::Command { script, values } => self.command(&script, &values).await,
-            Work::Python { agent, id, message, variables } => {
-                self.interpreters[&agent].exchange(id, &message, variables, &self.environment).await
+            Work::Python { agent, id, message, variables, created } => {
+                self.interpreters[&agent.agent]
+                    .exchange((agent.number, id), &message, variables, created, &self.environment)
+                    .await
             }
         };
         Ok(self.secrets.data(value?.bounded()?))

@@ -1,10 +1,12 @@
-//! One agent's Python process. Lines of JSON go both ways, each with the id of its coroutine.
+//! The Python process that the agents of one heading share. Lines of JSON go both ways, each with the id of its coroutine.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
@@ -20,8 +22,11 @@ const LAUNCHER: &str = "import sys; sys.path[:] = filter(None, sys.path); exec(s
 /// Room for the largest value, even if JSON has to escape all of it.
 const MAX_LINE_BYTES: u64 = 8 * Value::MAX_BYTES as u64;
 
+/// The number of an agent, and of a coroutine of that agent.
+type Id = (u32, u64);
+
 /// Who waits for each coroutine's next message. `None` once the process has ended.
-type Waiting = Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Json>>>>>;
+type Waiting = Arc<Mutex<Option<HashMap<Id, oneshot::Sender<Json>>>>>;
 
 pub struct Interpreter {
     /// The first message, which holds the code.
@@ -33,21 +38,25 @@ struct Running {
     outbox: mpsc::UnboundedSender<Json>,
     waiting: Waiting,
     /// The variables as the process last got them.
-    sent: Mutex<HashMap<String, Value>>,
+    sent: Mutex<HashMap<(u32, String), Value>>,
+    /// How many of the created agents it has been told of.
+    introduced: AtomicUsize,
     _process: Process,
 }
 
 impl Running {
     /// The name and the JSON text of each of `variables` that the process does not have yet.
-    fn changes(&self, mut variables: Vec<(String, Value)>) -> Json {
+    fn changes(&self, agent: u32, mut variables: Vec<(String, Value)>) -> Json {
         let mut sent = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
-        variables.retain(|(name, value)| !sent.insert(name.clone(), value.clone()).is_some_and(|old| old.is(value)));
+        variables.retain(|(name, value)| {
+            !sent.insert((agent, name.clone()), value.clone()).is_some_and(|old| old.is(value))
+        });
         variables.iter().map(|(name, value)| json!([name, value.json()])).collect()
     }
 }
 
 /// Cancels a coroutine whose exchange is dropped before its end.
-struct Cancel<'a>(Option<(&'a Running, u64)>);
+struct Cancel<'a>(Option<(&'a Running, Id)>);
 
 impl Drop for Cancel<'_> {
     fn drop(&mut self) {
@@ -67,6 +76,7 @@ impl Interpreter {
         let watched: Vec<_> = names.iter().filter(|name| is_watched(&agent.python_names[**name])).collect();
         let setup = json!({
             "agent": agent.name,
+            "headings": program.agents.iter().map(|agent| &agent.name).collect::<Vec<_>>(),
             "file": source.name(),
             "folder": folder.to_string_lossy(),
             "fences": fences,
@@ -78,9 +88,10 @@ impl Interpreter {
 
     pub async fn exchange(
         &self,
-        id: u64,
+        id: Id,
         message: &Value,
         variables: Vec<(String, Value)>,
+        created: Value,
         environment: &BTreeMap<String, String>,
     ) -> Result<Value, Failure> {
         let running = self.running.get_or_init(|| self.start(environment)).as_ref().map_err(Failure::clone)?;
@@ -92,7 +103,12 @@ impl Interpreter {
             .as_mut()
             .map(|waiting| waiting.insert(id, sender));
         let mut message = json!(message);
-        (message["id"], message["changes"]) = (id.into(), running.changes(variables));
+        (message["id"], message["changes"]) = (json!(id), running.changes(id.0, variables));
+        if let Value::List(created) = created {
+            message["created"] = json!(
+                created.get(running.introduced.fetch_max(created.len(), Ordering::Relaxed)..).unwrap_or_default()
+            );
+        }
         running.outbox.send(message).ok();
         let mut cancel = Cancel(Some((running, id)));
         let reply = reply.await;
@@ -120,7 +136,7 @@ impl Interpreter {
             tokio::spawn(write(stdin, messages));
             tokio::spawn(read(stdout, waiting.clone()));
         }
-        Ok(Running { outbox, waiting, sent: Mutex::default(), _process: process })
+        Ok(Running { outbox, waiting, sent: Mutex::default(), introduced: AtomicUsize::new(0), _process: process })
     }
 }
 
@@ -136,7 +152,7 @@ async fn read(stdout: ChildStdout, waiting: Waiting) {
     while (&mut stdout).take(MAX_LINE_BYTES).read_line(&mut line).await.is_ok()
         && let Ok(message) = serde_json::from_str::<Json>(&std::mem::take(&mut line))
     {
-        let sender = lock().as_mut().and_then(|waiting| waiting.remove(&message["id"].as_u64()?));
+        let sender = lock().as_mut().and_then(|waiting| waiting.remove(&Id::deserialize(&message["id"]).ok()?));
         sender.and_then(|sender| sender.send(message).ok());
     }
     *lock() = None;

@@ -1,4 +1,4 @@
-"""Runs one agent's Python fences for the runtime, with the standard library alone.
+"""Runs one heading's Python fences for the runtime, with the standard library alone.
 
 Each line in or out is JSON. The first in holds the code. After that, a message starts, resumes
 or cancels the coroutine with its id, which answers with a value, an error, or a call to make.
@@ -121,8 +121,9 @@ class State:
 class Call:
     """One running call of a playbook."""
 
-    def __init__(self, number: int) -> None:
-        self.number = number
+    def __init__(self, key: tuple[int, int], agent_id: str) -> None:
+        self.key = key
+        self.agent_id = agent_id
         self.variables = Variables()
         self.replies: asyncio.Queue[Box] = asyncio.Queue()
         # The runtime makes one call at a time for a coroutine.
@@ -132,7 +133,7 @@ class Call:
 
     def send(self, **fields: Any) -> None:
         # The fields go first: if they cannot be encoded, the changes are still there for the error's message.
-        opened = encode({"id": self.number, **fields}).removesuffix("}")
+        opened = encode({"id": self.key, **fields}).removesuffix("}")
         line = f'{opened}, "state": {encode(self.variables.changes())}}}'
         OUTBOX.write(f"{line}\n".encode(errors="replace"))
         OUTBOX.flush()
@@ -142,9 +143,9 @@ class Call:
             self.send(**fields)
             return await self.replies.get()
 
-    async def request(self, name: str, listed: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    async def request(self, **call: Any) -> Any:
         # Even if the caller stops waiting, the reply must be taken, or the next call would get it.
-        reply = await asyncio.shield(self.exchange(call=name, listed=listed, named=named))
+        reply = await asyncio.shield(self.exchange(**call))
         if "error" in reply:
             raise PlaybookError(reply.error)
         return reply.value
@@ -154,7 +155,43 @@ CURRENT: contextvars.ContextVar[Call] = contextvars.ContextVar("call")
 
 
 async def request(name: str, /, *listed: Any, **named: Any) -> Any:
-    return await CURRENT.get().request(name, listed, named)
+    value = await CURRENT.get().request(call=name, listed=listed, named=named)
+    return Handle(value) if name == "CreateAgent" else value
+
+
+class Handle(Box):
+    """An agent, with its `id`, `klass` and `name`. Any other attribute is one of its public playbooks."""
+
+    def __getattr__(self, key: str) -> Any:
+        if key in self or key.startswith("_"):
+            return super().__getattr__(key)
+        name = f"{self.klass.replace(' ', '')}.{key}"
+        return lambda *listed, **named: CURRENT.get().request(call=name, listed=listed, named=named, on=self)
+
+
+class Agents:
+    """`agents`: those of the headings, and then those that the run has created."""
+
+    def __init__(self, headings: list[str]) -> None:
+        self.all = [Handle(id=name, klass=name, name=name) for name in headings]
+
+    def by_klass(self, klass: str) -> list[Handle]:
+        return [handle for handle in self.all if handle.klass == klass]
+
+    def by_id(self, agent_id: str) -> Handle | None:
+        return next((handle for handle in self.all if handle.id == agent_id.removeprefix("agent ")), None)
+
+
+class Self:
+    """`self` and `agent`: whichever agent of the heading the running call belongs to."""
+
+    def __init__(self, klass: str) -> None:
+        self.klass = klass
+        self.state = State()
+
+    @property
+    def id(self) -> str:
+        return CURRENT.get().agent_id
 
 
 class Module:
@@ -162,6 +199,7 @@ class Module:
 
     def __init__(self, setup: Box) -> None:
         self.setup = setup
+        self.agents = Agents(setup.headings)
         self.functions: dict[str, Callable[..., Any]] = {}
 
     def playbook(self, function: Callable[..., Any] | None = None, **_: Any) -> Any:
@@ -180,9 +218,10 @@ class Module:
         return functools.partial(request, function.__name__) if function.__name__ in self.setup.watched else awaitable
 
     def load(self) -> None:
-        agent = SimpleNamespace(id=self.setup.agent, klass=self.setup.agent, state=State())
+        agent = Self(self.setup.agent)
         names = vars(sys.modules.setdefault("fences", ModuleType("fences")))
-        names.update(playbook=self.playbook, agent=agent, self=agent, Box=Box, PlaybookError=PlaybookError)
+        names.update(playbook=self.playbook, agent=agent, self=agent, agents=self.agents)
+        names.update(Box=Box, PlaybookError=PlaybookError)
         for name in self.setup.names:
             owner, _, member = name.partition(".")
             scope = vars(names.setdefault(owner, SimpleNamespace())) if member else names
@@ -239,17 +278,19 @@ def listen(loop: asyncio.AbstractEventLoop, deliver: Callable[[Box], None]) -> N
 
 async def main() -> None:
     module = Module(json.loads(INBOX.readline(), object_hook=Box))
-    calls: dict[int, Call] = {}
-
-    texts: dict[str, str] = {}
+    calls: dict[tuple[int, int], Call] = {}
+    variables: dict[int, dict[str, str]] = {}
 
     def deliver(message: Box) -> None:
+        number, _ = key = tuple(message.id)
+        texts = variables.setdefault(number, {})
         texts.update(message.get("changes", []))
+        module.agents.all.extend(map(Handle, message.get("created", [])))
         if "function" in message:
-            calls[message.id] = started = Call(message.id)
+            calls[key] = started = Call(key, module.setup.agent + (f"#{number}" if number else ""))
             started.task = asyncio.create_task(module.run(started, message))
-            started.task.add_done_callback(lambda _: calls.pop(message.id))
-        if (call := calls.get(message.id)) and call.task:
+            started.task.add_done_callback(lambda _: calls.pop(key))
+        if (call := calls.get(key)) and call.task:
             call.variables.update(dict(texts))
             if "cancel" in message:
                 call.is_cancelled = call.task.cancel()

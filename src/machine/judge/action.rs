@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::machine::call::Target;
-use crate::program::{AgentId, Invocation, Place, Program, Value};
+use crate::program::{Address, Invocation, Place, Program, Value};
 
 /// The variables that a reply sets.
 pub type Assignments = Vec<(Place, Value)>;
@@ -30,6 +30,8 @@ pub enum Kind {
 pub enum Field {
     Name,
     Agent,
+    /// Which of several agents of one heading a call goes to.
+    On,
     Args,
     Text,
     /// Words for the user that an action may come with.
@@ -46,6 +48,7 @@ impl Field {
         match self {
             Self::Name => "name",
             Self::Agent => "agent",
+            Self::On => "on",
             Self::Args => "args",
             Self::Text | Self::Remark => "text",
             Self::Query => "query",
@@ -60,13 +63,13 @@ impl Field {
 impl Kind {
     /// Its word in a reply, its fields, and what the prompt says of it.
     pub fn spec(self) -> (&'static str, &'static [Field], &'static str) {
-        use Field::{Agent, Args, Name, Query, Reason, Remark, Seconds, Set, Text, Value};
+        use Field::{Agent, Args, Name, On, Query, Reason, Remark, Seconds, Set, Text, Value};
         match self {
             Self::Done => ("done", &[Set], "the step is complete"),
             Self::Say => ("say", &[Text, Set], "tell the user this, which completes the step"),
             Self::Return => ("return", &[Value, Remark, Set], "leave the playbook with this result"),
             Self::Ask => ("ask", &[Text], "ask the user, and get their answer"),
-            Self::Call => ("call", &[Name, Args, Remark], "make the call, and get its result"),
+            Self::Call => ("call", &[Name, On, Args, Remark], "make the call, and get its result"),
             Self::AskAgent => ("ask_agent", &[Agent, Text], "ask an agent in words, and get its answer"),
             Self::TellAgent => ("tell_agent", &[Agent, Text], "send an agent a message that needs no answer"),
             Self::Search => ("search", &[Query], "look for more things to call"),
@@ -96,7 +99,7 @@ pub enum Action {
     Return(Value, Option<String>, Assignments),
     Ask(String),
     Call(Target, Option<String>),
-    Tell(AgentId, String),
+    Tell(Address, String),
     Search(String),
     Sleep(f64),
     Break(Option<String>, Assignments),
@@ -121,9 +124,9 @@ impl Planned {
         let action = match &self.action {
             Action::Say(text, _) => format!("say {}", quoted(text)),
             Action::Ask(text) => format!("ask {}", quoted(text)),
-            Action::Call(Target::Callee(callee, _), _) => format!("call {}", program.name_of(callee)),
-            Action::Call(Target::Agent(agent, text), _) => format!("ask {} {}", program[*agent].name, quoted(text)),
-            Action::Tell(agent, text) => format!("tell {} {}", program[*agent].name, quoted(text)),
+            Action::Call(Target::Agent(agent, text), _) => format!("ask {} {}", agent.name(program), quoted(text)),
+            Action::Call(target, _) => format!("call {}", target.name(program)),
+            Action::Tell(agent, text) => format!("tell {} {}", agent.name(program), quoted(text)),
             Action::UseResult => "use the last result".to_owned(),
             _ => "give up".to_owned(),
         };

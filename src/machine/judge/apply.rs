@@ -92,7 +92,7 @@ impl Turn<'_> {
             }
             Action::Tell(agent, text) => {
                 self.tell(agent, text);
-                self.task.frame.progress.reached.push(Named::Agent(agent));
+                self.task.frame.progress.reached.push(Named::Agent(agent.agent));
             }
             Action::Search(query) => {
                 self.remember(|| {
@@ -132,7 +132,7 @@ impl Turn<'_> {
         let chosen = slot.purpose == Purpose::Step;
         let mut named = self.prose().map(|prose| prose.names.clone()).unwrap_or_default();
         self.task.frame.progress.last_call = Some(target.clone());
-        if let Target::Callee(callee, _) = &target {
+        if let Target::Callee(_, callee, _) = &target {
             named.extend((!chosen).then(|| Named::Callee(callee.clone())));
         }
         self.call_if_allowed(Intent { target, chosen }, &named)

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use crate::machine::turn::Turn;
-use crate::program::{AgentId, Callee, Named, Place, Program, Value};
+use crate::program::{Address, Callee, Mention, Named, Place, Program, Value, is_person};
 use crate::syntax::text::clip;
 
 /// Past this many, a step gets the likeliest and may search for others.
@@ -28,7 +29,7 @@ impl Turn<'_> {
             let playbook = &program[id];
             let fresh =
                 !running.contains(&id) && !playbook.starts || names.contains(&Named::Callee(Callee::Playbook(id)));
-            fresh && (playbook.public || playbook.agent == self.agent.id)
+            fresh && (playbook.public || playbook.agent == self.agent.address.agent)
         });
         let tools = program.agent_ids().flat_map(|agent| {
             program[agent].tools.iter().map(move |tool| Callee::Tool { agent, name: tool.name.clone() })
@@ -52,18 +53,41 @@ impl Turn<'_> {
             });
             callables.truncate(MAX_CALLABLES);
         }
+        let builtins = program.builtins().map(|(_, callee)| callee);
+        callables.extend(builtins.filter(|callee| names.contains(&Named::Callee(callee.clone()))));
         (callables, more)
     }
 
-    /// The agents that a step may write to.
-    pub(super) fn correspondents(&self, names: &[Named], anyone: bool) -> Vec<AgentId> {
-        let owed = |agent| self.task.owed.iter().any(|ticket| ticket.agent == agent);
-        let reachable = |&agent: &AgentId| {
-            agent != self.agent.id
-                && self.program[agent].remote.is_none()
-                && (anyone || owed(agent) || names.contains(&Named::Agent(agent)))
-        };
-        self.program.agent_ids().filter(reachable).take(MAX_CALLABLES).collect()
+    /// The agents that a step may write to: those that it names, or that its variables hold.
+    pub(super) fn correspondents(&self, names: &[Named], variables: &[Mention], anyone: bool) -> Vec<Address> {
+        let program = self.program;
+        let values = variables.iter().filter_map(|mention| self.agent.read(self.task, &mention.place));
+        let values =
+            values.flat_map(|value| if let Value::List(items) = value { items } else { std::slice::from_ref(value) });
+        let handles = values.take(MAX_CALLABLES).filter(|value| value.field("klass").is_some());
+        let held = handles.filter_map(|handle| Address::read(&handle.field("id")?.to_string(), program));
+        let named = program.agent_ids().filter(|&agent| {
+            let is_the_user = program[agent].is_human && is_person(&program[agent].name);
+            program[agent].remote.is_none() && !is_the_user && (anyone || names.contains(&Named::Agent(agent)))
+        });
+        let named = named.flat_map(|agent| self.agent.contacts.of(agent).rev().take(MAX_CALLABLES));
+        let all = self.task.owed.iter().map(|ticket| ticket.agent).chain(held).chain(named);
+        let others: IndexSet<Address> = all.filter(|&agent| agent != self.agent.address).collect();
+        others.into_iter().take(MAX_CALLABLES).collect()
+    }
+
+    /// The agents that a call of one of `callables` may go to, if there is any choice.
+    pub(super) fn owners(&self, callables: &[Callee], correspondents: &[Address]) -> Vec<Address> {
+        let mut owners = IndexSet::new();
+        for callee in callables {
+            let usual = self.agent.owner(callee, self.program);
+            let is_public = matches!(callee, Callee::Playbook(id) if self.program[*id].public);
+            let known = self.agent.contacts.of(usual.agent).rev().take(MAX_CALLABLES).filter(|agent| agent.number > 0);
+            let others = correspondents.iter().copied().filter(|agent| agent.agent == usual.agent).chain(known);
+            let others: Vec<Address> = others.filter(|&agent| is_public && agent != usual).collect();
+            owners.extend(Some(usual).filter(|_| !others.is_empty()).into_iter().chain(others));
+        }
+        owners.into_iter().collect()
     }
 }
 

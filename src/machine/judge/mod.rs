@@ -23,7 +23,7 @@ use super::eval::Stop;
 use super::task::State;
 use super::turn::Turn;
 use super::{Event, Failure, Job, Rejected, Reply, Request, Ticket};
-use crate::program::{Callee, Piece, Place, Trigger, Value};
+use crate::program::{Address, Callee, Piece, Place, Trigger, Value};
 
 const MAX_REPAIRS: usize = 2;
 /// No model's window takes more, so a larger request is refused unsent.
@@ -65,9 +65,9 @@ impl Turn<'_> {
     }
 
     /// Asks for the arguments that an exact call lacks.
-    pub fn supply(&mut self, callee: Callee, given: Arguments) -> Result<(), Failure> {
+    pub fn supply(&mut self, agent: Address, callee: Callee, given: Arguments) -> Result<(), Failure> {
         let lacking = missing(self.program, &callee, &given).join(", ");
-        self.think(vec![self.supply_slot(callee, given, &lacking)])
+        self.think(vec![self.supply_slot(agent, callee, given, &lacking)])
     }
 
     /// Asks what to do about the wait in hand, if there is a model to ask.

@@ -2,10 +2,12 @@
 
 use super::action::Kind;
 use super::slot::{Need, Purpose, Slot, Wanted, trigger_key};
-use crate::machine::call::Arguments;
+use crate::machine::call::{Arguments, Target};
 use crate::machine::task::{Progress, State, Talk};
 use crate::machine::turn::Turn;
-use crate::program::{Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Trigger, Value, When};
+use crate::program::{
+    Address, Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Trigger, Value, When,
+};
 use crate::syntax::text::strip_any;
 
 const MAX_FUSED_STEPS: usize = 6;
@@ -71,7 +73,8 @@ impl Turn<'_> {
         let query = progress.query.as_deref().unwrap_or(&slot.text);
         let (callables, more) =
             if only_asked { Default::default() } else { self.callables(&prose.uses, &prose.names, query) };
-        let agents = self.correspondents(&prose.names, may(Liberty::Message));
+        let agents = self.correspondents(&prose.names, &prose.variables, may(Liberty::Message));
+        let owners = self.owners(&callables, &agents);
         let kinds = offered([
             (Kind::Done, ordinary && !must_speak),
             (Kind::Say, ordinary && may_remark),
@@ -86,7 +89,7 @@ impl Turn<'_> {
             (Kind::End, free && may(Liberty::End)),
             (Kind::Fail, true),
         ]);
-        Slot { kinds, callables, agents, may_remark, may_repeat: may(Liberty::Repeat), outstanding, ..slot }
+        Slot { kinds, callables, agents, owners, may_remark, may_repeat: may(Liberty::Repeat), outstanding, ..slot }
     }
 
     /// What the step's wording requires that has not happened yet.
@@ -168,14 +171,14 @@ impl Turn<'_> {
         }
     }
 
-    pub(super) fn supply_slot(&self, callee: Callee, given: Arguments, lacking: &str) -> Slot {
+    pub(super) fn supply_slot(&self, agent: Address, callee: Callee, given: Arguments, lacking: &str) -> Slot {
         let text = format!(
             "Call {}, giving only these arguments: {lacking}. Ask the user for any that you do not know.",
             self.program.name_of(&callee)
         );
         Slot {
             callables: vec![callee],
-            ..self.own_slot(Purpose::Supply(given), text, vec![Kind::Call, Kind::Ask, Kind::Fail])
+            ..self.own_slot(Purpose::Supply(agent, given), text, vec![Kind::Call, Kind::Ask, Kind::Fail])
         }
     }
 
@@ -186,13 +189,14 @@ impl Turn<'_> {
         // Making an open call again could repeat its side effect.
         let open = self.task.frame.asks.iter().map(|ask| &ask.intent).chain(&self.task.frame.progress.pending);
         let open = open.chain(wait.planner.errands.iter().map(|(_, intent)| intent));
-        let open: Vec<String> = open.map(|intent| intent.name(self.program)).collect();
-        callables.retain(|callee| !open.contains(&self.program.name_of(callee)));
+        for intent in open {
+            callables.retain(|callee| !matches!(&intent.target, Target::Callee(_, open, _) if open == callee));
+        }
         // A wait cannot stop to run the playbook that must come before such a call.
         let is_guarded =
             |callee: &Callee| self.triggers().iter().any(|own| matches!(&own.when, When::Before(own) if own == callee));
         callables.retain(|callee| !is_guarded(callee));
-        let agents = self.correspondents(&playbook.body.advice.names, false);
+        let agents = self.correspondents(&playbook.body.advice.names, &[], false);
         let planner = &wait.planner;
         let kinds = offered([
             (Kind::Say, true),

@@ -36,9 +36,9 @@ const ALL_ASIDES_BYTES: usize = 16_000;
 impl Turn<'_> {
     pub(super) fn instructions(&self) -> String {
         let frame = &self.task.frame;
-        let (agent, playbook) = (&self.program[self.agent.id], &self.program[frame.playbook]);
+        let (agent, playbook) = (self.heading(), &self.program[frame.playbook]);
         let scope = if self.program.can_act() { "" } else { WITHOUT_TOOLS };
-        let mut lines = vec![format!("{PREAMBLE}{scope}\n\nAgent: {}", agent.name), agent.description.clone()];
+        let mut lines = vec![format!("{PREAMBLE}{scope}\n\nAgent: {}", self.name()), agent.description.clone()];
         if agent.playbooks.contains(&frame.playbook) {
             lines.extend([format!("Playbook: {}", playbook.name), playbook.description.clone()]);
             // The window moves in jumps, so that a provider's cache of the prefix keeps hitting.
@@ -165,7 +165,8 @@ impl Turn<'_> {
         // Told only the step again, a small model does it again.
         let news = match (slot.finish().filter(|_| resumed).map(Kind::word), &progress.question, &progress.last_call) {
             (Some(finish), _, Some(_)) => {
-                format!("\n You have the result. Unless the step needs more, do \"{finish}\".")
+                let outcome = if progress.result.is_some() { "You have the result" } else { "The call is made" };
+                format!("\n {outcome}. Unless the step needs more, do \"{finish}\".")
             }
             (Some(finish), Some(_), _) => {
                 format!(
@@ -190,11 +191,11 @@ impl Turn<'_> {
                 Field::Args | Field::Set => "{…}".to_owned(),
                 Field::Seconds => "N".to_owned(),
                 Field::Value => "…".to_owned(),
-                Field::Agent => offering()
-                    .flat_map(|slot| &slot.agents)
+                Field::Agent | Field::On => offering()
+                    .flat_map(|slot| slot.choices(field))
                     .collect::<BTreeSet<_>>()
                     .into_iter()
-                    .map(|&agent| format!("\"{}\"", self.program[agent].name))
+                    .map(|agent| format!("\"{}\"", agent.name(self.program)))
                     .collect::<Vec<_>>()
                     .join("|"),
                 _ => "\"…\"".to_owned(),

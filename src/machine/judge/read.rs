@@ -10,8 +10,8 @@ use crate::machine::call::{Arguments, Target, checked};
 use crate::machine::task::{State, Task};
 use crate::machine::turn::Turn;
 use crate::machine::{Agent, Reply, Ticket};
-use crate::program::{AgentId, Callee, Expect, Invocation, Place, Program, Value};
-use crate::syntax::{Type, name};
+use crate::program::{Address, Callee, Expect, Invocation, Place, Program, Value};
+use crate::syntax::Type;
 
 type Read<T> = Result<T, String>;
 
@@ -72,8 +72,8 @@ impl Reader<'_> {
         if !holds.ok_or_else(|| format!("\"triggers\" needs \"{key}\", with an \"answer\" of true or false"))? {
             return Ok(None);
         }
-        Ok(match self.call(slot, &name, &verdict["args"])? {
-            Target::Callee(Callee::Playbook(playbook), arguments) => Some(Invocation { playbook, arguments }),
+        Ok(match self.call(slot, &name, verdict)? {
+            Target::Callee(_, Callee::Playbook(playbook), arguments) => Some(Invocation { playbook, arguments }),
             _ => None,
         })
     }
@@ -96,7 +96,7 @@ impl Reader<'_> {
                 Action::Return(value, remark, self.assignments(slot, json)?)
             }
             Kind::Ask => Action::Ask(text(Field::Text)?),
-            Kind::Call => Action::Call(self.call(slot, &text(Field::Name)?, &json[Field::Args.key()])?, remark),
+            Kind::Call => Action::Call(self.call(slot, &text(Field::Name)?, json)?, remark),
             Kind::AskAgent => {
                 Action::Call(Target::Agent(self.correspondent(slot, &text(Field::Agent)?)?, text(Field::Text)?), None)
             }
@@ -173,8 +173,8 @@ impl Reader<'_> {
         slot.wanted.iter().filter_map(assignment).collect()
     }
 
-    fn call(&self, slot: &Slot, name: &str, args: &Json) -> Read<Target> {
-        let program = self.program;
+    fn call(&self, slot: &Slot, name: &str, action: &Json) -> Read<Target> {
+        let (program, args) = (self.program, &action[Field::Args.key()]);
         let exact = slot.callables.iter().find(|callee| program.name_of(callee) == name);
         let mut short = slot.callables.iter().filter(|callee| program.name_of(callee).ends_with(&format!(".{name}")));
         let callee = exact
@@ -200,16 +200,24 @@ impl Reader<'_> {
                 })?,
             );
         }
-        if let Purpose::Supply(given) = &slot.purpose {
+        let on = action[Field::On.key()].as_str().and_then(|name| Address::read(name, program));
+        let mut agent = self.agent.owner(callee, program);
+        if let Purpose::Supply(written, given) = &slot.purpose {
+            agent = *written;
             arguments.extend(given.clone());
+        } else if matches!(callee, Callee::Playbook(id) if program[*id].public)
+            && slot.owners.iter().any(|owner| owner.agent == agent.agent)
+        {
+            let chosen = on.filter(|on| on.agent == agent.agent && slot.owners.contains(on));
+            agent = chosen.ok_or_else(|| format!("\"on\" must say which {} to call", program[agent.agent].name))?;
         }
         let arguments = checked(program, callee, arguments).map_err(|failure| failure.message().to_owned())?;
-        Ok(Target::Callee(callee.clone(), arguments))
+        Ok(Target::Callee(agent, callee.clone(), arguments))
     }
 
-    fn correspondent(&self, slot: &Slot, name: &str) -> Read<AgentId> {
-        let found =
-            slot.agents.iter().find(|&&agent| name::agent_key(&self.program[agent].name) == name::agent_key(name));
+    fn correspondent(&self, slot: &Slot, name: &str) -> Read<Address> {
+        let meant = self.agent.find(&name.into(), self.program).unwrap_or_default();
+        let found = slot.agents.iter().find(|agent| *agent.name(self.program) == *name || meant == [**agent]);
         found.copied().ok_or_else(|| format!("\"{name}\" is not an agent that this step can write to"))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::action::{Field, Kind};
 use super::slot::{Need, Purpose, Slot, trigger_key};
-use crate::program::{Callee, Expect, Place, Program};
+use crate::program::{Builtin, Callee, Expect, Place, Program};
 use crate::syntax::Type;
 
 /// Past this many callables, a schema does not spell out the arguments of each.
@@ -51,7 +51,9 @@ fn variants(kind: Kind, slot: &Slot, program: &Program, compact: bool) -> Vec<Ve
         for field in slot.fields(kind) {
             let schema = match field {
                 Field::Name => one_of(callees.iter().map(|callee| program.name_of(callee))),
-                Field::Agent => one_of(slot.agents.iter().map(|&agent| program[agent].name.to_string())),
+                Field::Agent | Field::On => {
+                    one_of(slot.choices(field).iter().map(|agent| agent.name(program).to_string()))
+                }
                 Field::Args if spelt_out => arguments(&callees[0], slot, program),
                 Field::Args => value(Some(Expect::Declared(Type::Dict))),
                 Field::Seconds => of_type("number"),
@@ -79,7 +81,7 @@ fn variants(kind: Kind, slot: &Slot, program: &Program, compact: bool) -> Vec<Ve
 }
 
 fn arguments(callee: &Callee, slot: &Slot, program: &Program) -> Json {
-    let given = |name: &str| matches!(&slot.purpose, Purpose::Supply(given) if given.contains_key(name));
+    let given = |name: &str| matches!(&slot.purpose, Purpose::Supply(_, given) if given.contains_key(name));
     let properties: Vec<Property> = match (callee, program.tool(callee)) {
         (&Callee::Playbook(id), _) => (program[id].parameters.iter())
             .map(|parameter| {
@@ -97,7 +99,9 @@ fn arguments(callee: &Callee, slot: &Slot, program: &Program) -> Json {
             .collect(),
         _ => return value(Some(Expect::Declared(Type::Dict))),
     };
-    closed(object(properties.into_iter().filter(|(name, ..)| !given(name))))
+    let mut schema = object(properties.into_iter().filter(|(name, ..)| !given(name)));
+    schema["additionalProperties"] = (program.builtin(callee) == Some(Builtin::CreateAgent)).into();
+    schema
 }
 
 fn set(slot: &Slot) -> Property {
@@ -163,9 +167,4 @@ fn object(properties: impl IntoIterator<Item = Property>) -> Json {
         schemas.insert(name, schema);
     }
     json!({ "type": "object", "properties": schemas, "required": required })
-}
-
-fn closed(mut object: Json) -> Json {
-    object["additionalProperties"] = false.into();
-    object
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::{Field, Kind};
 use crate::machine::call::Arguments;
-use crate::program::{AgentId, Callee, Expect, Place};
+use crate::program::{Address, Callee, Expect, Place};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Slot {
@@ -16,7 +16,9 @@ pub struct Slot {
     pub kinds: Vec<Kind>,
     pub wanted: Vec<Wanted>,
     pub callables: Vec<Callee>,
-    pub agents: Vec<AgentId>,
+    pub agents: Vec<Address>,
+    /// The created agents that a call may go to, where there is a choice.
+    pub owners: Vec<Address>,
     /// Whether actions besides `say` and `ask` may come with words for the user.
     pub may_remark: bool,
     pub may_repeat: bool,
@@ -33,7 +35,7 @@ pub enum Purpose {
     /// A variable that an exact step found unset.
     Recall,
     /// The rest of an exact call's arguments.
-    Supply(Arguments),
+    Supply(Address, Arguments),
     Plan,
     /// Which of the `callables` are triggered.
     Triggers,
@@ -62,9 +64,15 @@ impl Slot {
     pub fn fields(&self, kind: Kind) -> impl Iterator<Item = Field> {
         kind.spec().1.iter().copied().filter(|field| match field {
             Field::Set => !self.wanted.is_empty(),
+            Field::On => !self.owners.is_empty(),
             Field::Remark => self.may_remark,
             _ => true,
         })
+    }
+
+    /// The agents that `field` may name.
+    pub fn choices(&self, field: Field) -> &[Address] {
+        if field == Field::On { &self.owners } else { &self.agents }
     }
 
     /// The plainest action that would complete the step, if it can be completed yet.

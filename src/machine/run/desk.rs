@@ -41,13 +41,16 @@ impl Desk {
 
     /// The event that puts the first question, if it has not been put and has any words.
     pub fn show(&mut self, program: &Program) -> Option<Event> {
-        let (ticket, question) = self.questions.front().filter(|_| !self.shown)?;
+        let (_, question) = self.questions.front().filter(|_| !self.shown)?;
         self.shown = true;
-        let agent = program[ticket.agent].name.clone();
+        let (agent, to) = (question.from.name(program), question.to.map(|person| program[person].name.clone()));
         match question.kind.clone() {
-            QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) => Some(Event::Asked { agent, text }),
+            QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) => Some(Event::Asked { agent, text, to }),
             QuestionKind::Approval { tool, arguments } => Some(Event::ApprovalRequested { agent, tool, arguments }),
-            QuestionKind::Needed(None) | QuestionKind::Listening => None,
+            // One of several people must be told whose words are wanted.
+            QuestionKind::Needed(None) | QuestionKind::Listening => {
+                to.is_some().then(|| Event::Asked { agent, text: String::new(), to })
+            }
         }
     }
 
@@ -68,7 +71,7 @@ impl Desk {
                 (
                     ticket,
                     Outcome::Approved(approved),
-                    Event::ApprovalDecided { agent: program[ticket.agent].name.clone(), tool, approved },
+                    Event::ApprovalDecided { agent: ticket.agent.name(program), tool, approved },
                 )
             }
             _ => (ticket, Outcome::Typed(Some(line.to_owned())), Event::Heard { text: line.to_owned() }),

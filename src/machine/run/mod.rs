@@ -2,6 +2,7 @@
 
 mod desk;
 mod review;
+mod roster;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,11 +10,12 @@ use std::sync::Arc;
 use desk::Desk;
 pub use desk::Prompt;
 use indexmap::IndexMap;
+use roster::Roster;
 use serde::{Deserialize, Serialize};
 
 use super::effect::Watch;
 use super::{Effect, Ending, Event, Failure, Input, Job, Outcome, Settings, Status, Ticket, Usage, Work};
-use crate::program::{AgentId, Invocation, Program, When};
+use crate::program::{Address, AgentId, Invocation, Program, When};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::count;
 
@@ -40,7 +42,7 @@ pub enum Report {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Order {
     Emit(Event),
-    Deliver(AgentId, Input),
+    Deliver(Address, Input),
     Start(Ticket, Job),
     Cancel(Ticket),
     /// Read one line, or stop reading. It replaces any earlier such order.
@@ -67,6 +69,7 @@ pub struct Run {
     #[serde(with = "indexmap::map::serde_seq")]
     watches: IndexMap<Ticket, Watch>,
     desk: Desk,
+    roster: Roster,
     /// What the line being read is for.
     reading: Option<(Prompt, Ticket)>,
     input_ended: bool,
@@ -107,7 +110,7 @@ impl Round<'_> {
         self.orders.push(Order::Emit(event));
     }
 
-    fn deliver(&mut self, agent: AgentId, input: Input) {
+    fn deliver(&mut self, agent: Address, input: Input) {
         self.run.undelivered += 1;
         self.orders.push(Order::Deliver(agent, input));
     }
@@ -126,7 +129,9 @@ impl Round<'_> {
                 for invocation in entry {
                     starts.entry(self.program[invocation.playbook].agent).or_default().push(invocation);
                 }
-                starts.into_iter().for_each(|(agent, invocations)| self.deliver(agent, Input::Start(invocations)));
+                starts
+                    .into_iter()
+                    .for_each(|(agent, invocations)| self.deliver(agent.into(), Input::Start(invocations)));
             }
             Report::Handled(effects) => {
                 self.run.undelivered -= 1;
@@ -154,6 +159,8 @@ impl Round<'_> {
                 self.emit(event);
             }
             Effect::Send(agent, input) => self.deliver(agent, input),
+            Effect::Create(ticket, creation) => self.create(ticket, *creation)?,
+            Effect::Presume(address, span) => self.confirm(address, span)?,
             Effect::Start(ticket, job) => self.start(ticket, job)?,
             Effect::Ask(ticket, question) => self.run.desk.push(ticket, question),
             Effect::Watch(ticket, watch) => drop(self.run.watches.insert(ticket, watch)),
@@ -161,7 +168,7 @@ impl Round<'_> {
                 if self.run.jobs.swap_remove(&ticket).is_some() {
                     self.orders.push(Order::Cancel(ticket));
                 } else if self.run.watches.swap_remove(&ticket).is_none() && self.run.desk.withdraw(ticket) {
-                    self.emit(Event::QuestionWithdrawn { agent: self.program[ticket.agent].name.clone() });
+                    self.emit(Event::QuestionWithdrawn { agent: ticket.agent.name(self.program) });
                 }
             }
             Effect::End => self.run.closing = Some(Ending::DONE),
@@ -182,7 +189,10 @@ impl Round<'_> {
         Err(Ending::failed(Diagnostic { span, ..error }.hint("check that the loop around this step can end")))
     }
 
-    fn start(&mut self, ticket: Ticket, job: Job) -> Result<(), Ending> {
+    fn start(&mut self, ticket: Ticket, mut job: Job) -> Result<(), Ending> {
+        if let Job::Work(Work::Python { created, .. }) = &mut job {
+            *created = self.run.roster.handles();
+        }
         let bearing = match &job {
             Job::Model(request) if request.background => Bearing::Background,
             Job::Model(_) => Bearing::Busy,
@@ -207,7 +217,7 @@ impl Round<'_> {
             self.run.requests += 1;
             self.run.unheard_requests += 1;
             self.emit(Event::ModelCalled {
-                agent: self.program[ticket.agent].name.clone(),
+                agent: ticket.agent.name(self.program),
                 line: self.program.source.line(request.span),
             });
         }
@@ -217,7 +227,7 @@ impl Round<'_> {
     }
 
     fn account(&mut self, ticket: Ticket, bearing: Bearing, outcome: &Outcome) {
-        let agent = self.program[ticket.agent].name.clone();
+        let agent = ticket.agent.name(self.program);
         match outcome {
             Outcome::Replied(Ok(reply)) => {
                 if let Some(usage) = reply.usage {
@@ -244,7 +254,7 @@ impl Round<'_> {
         (self.run.is_winding_up, self.run.closing, self.run.desk, self.run.reading) =
             (true, None, Desk::default(), None);
         self.orders.push(Order::Read(None));
-        self.program.agent_ids().for_each(|agent| self.deliver(agent, Input::Finish));
+        self.run.roster.addresses(self.program).into_iter().for_each(|agent| self.deliver(agent, Input::Finish));
     }
 
     fn finish(&mut self, ending: Ending) {

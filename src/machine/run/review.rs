@@ -109,7 +109,7 @@ impl Round<'_> {
         let waits: Vec<String> = watches
             .iter()
             .take(5)
-            .map(|(ticket, watch)| format!("`{}` waits for {}", self.program[ticket.agent].name, watch.waiting_for))
+            .map(|(ticket, watch)| format!("`{}` waits for {}", ticket.agent.name(self.program), watch.waiting_for))
             .collect();
         let error =
             Diagnostic::error(format!("nothing can ever end this wait: {}", waits.join(", and "))).at(first.span);

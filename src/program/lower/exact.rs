@@ -4,9 +4,10 @@ use super::Lowering;
 use crate::program::directory::{Directory, Lookup};
 use crate::program::resolve::Resolver;
 use crate::program::scope::Scope;
-use crate::program::wording::is_manner;
-use crate::program::{AgentId, Expect, Op, Term};
-use crate::syntax::{Back, Diagnostic, Expr, Form, Header, Operator, Target};
+use crate::program::wording::{Creation, is_manner};
+use crate::program::{AgentId, Builtin, Call, Expect, Op, Term, Value};
+use crate::syntax::text::strip_any;
+use crate::syntax::{Access, Back, Diagnostic, Expr, Form, Header, Operator, Target};
 
 impl Lowering<'_> {
     /// Emits `text` if all of it is exact.
@@ -14,7 +15,7 @@ impl Lowering<'_> {
         let (target, text) = split(text);
         let Some(form) = self.exact_form(text, target.is_some()) else {
             self.warn_of_near_call(text);
-            return false;
+            return self.creation(text, target.as_ref());
         };
         let target = if let Form::Update(variable, _) = &form {
             Some(Target { variable: variable.clone(), of: None })
@@ -41,12 +42,26 @@ impl Lowering<'_> {
                 let directory = self.directory;
                 match self.resolve(|resolver| op(&form, resolver, directory)) {
                     Some(Op::Ask { question, .. }) => Op::Ask { question, into },
+                    Some(Op::Consult { agent, question, .. }) => Op::Consult { agent, question, into },
                     Some(Op::Evaluate { term, .. }) => Op::Evaluate { term, into },
                     op => op.unwrap_or(Op::Pass),
                 }
             }
         };
         self.emit(op);
+        true
+    }
+
+    /// Emits `text` if it is `Create a Worker` and no more.
+    fn creation(&mut self, text: &str, target: Option<&Target>) -> bool {
+        let program = self.directory.program;
+        let creation = strip_any(text, &["create"]).and_then(|_| self.wording(text).creation(self.directory));
+        let Some(Creation { agent, is_all: true, .. }) = creation else { return false };
+        let arguments = vec![("agent_klass".to_owned(), Term::Constant(Value::Text(program[agent].name.clone())))];
+        let call = Call { on: None, callee: program.callee_of(Builtin::CreateAgent), arguments };
+        self.calls.push(call.callee.clone());
+        let into = target.map(|target| self.target(target));
+        self.emit(Op::Evaluate { term: Term::Call(call), into });
         true
     }
 
@@ -60,7 +75,10 @@ impl Lowering<'_> {
 
     fn exact_form(&self, text: &str, assigned: bool) -> Option<Form> {
         Form::candidates(text).find(|form| {
-            let yields = matches!(form, Form::Ask(_) | Form::Value(_) | Form::Call { .. } | Form::Command(_));
+            let yields = matches!(
+                form,
+                Form::Ask(_) | Form::Consult { .. } | Form::Value(_) | Form::Call { .. } | Form::Command(_)
+            );
             (yields || !assigned)
                 && is_meant(form, assigned, self.scope, self.directory, self.agent)
                 && op(form, &mut self.resolver(), self.directory).is_some()
@@ -90,13 +108,19 @@ fn split(text: &str) -> (Option<Target>, &str) {
 /// Whether the author can only have meant `form`, and not English that happens to parse.
 fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, agent: AgentId) -> bool {
     match form {
+        // With nothing to assign, a later `Wait for …` may collect the answer.
+        Form::Consult { .. } if !assigned => false,
         Form::SayWords(words) => words.split(' ').map(|word| word.trim_end_matches(['!', '?', ','])).all(|word| {
             let lower = word.to_lowercase();
             let is_topic = ["user", "something", "nothing", "it", "why", "how", "what"].contains(&lower.as_str());
             !(is_manner(&lower) || is_topic || scope.knows(&lower) || scope.knows(word))
         }),
         // `Say $name and $age` and `Say $greeting in $language` are sentences.
-        Form::Say(expr) | Form::Ask(expr) | Form::Fail(expr) | Form::Tell { text: expr, .. } => {
+        Form::Say(expr)
+        | Form::Ask(expr)
+        | Form::Fail(expr)
+        | Form::Tell { text: expr, .. }
+        | Form::Consult { question: expr, .. } => {
             !matches!(expr, Expr::Not(_)) && !matches!(expr, Expr::Chain(_, rest) if !rest[0].0.is_arithmetic())
         }
         Form::Return(Some(Expr::Chain(first, rest))) if rest[0].0 == Operator::And => {
@@ -106,7 +130,12 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
         Form::Value(expr) => {
             let agent_call =
                 |base: &Expr| matches!(base, Expr::Variable(variable) if variable.bare && !scope.knows(&variable.name));
-            assigned || matches!(expr, Expr::Call(..)) || matches!(expr, Expr::Path(base, _) if agent_call(base))
+            let is_playbook =
+                |access: &Access| matches!(access, Access::Method(name, _) if directory.public(name).is_some());
+            assigned
+                || matches!(expr, Expr::Call(..))
+                || matches!(expr, Expr::Path(base, _) if agent_call(base))
+                || matches!(expr, Expr::Path(_, accesses) if accesses.last().is_some_and(is_playbook))
         }
         Form::Call { name, arguments } => {
             let named = !name.contains(' ')
@@ -123,12 +152,13 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
 }
 
 fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op> {
+    let local = |name| directory.agent(name).filter(|&agent| directory.program[agent].remote.is_none());
     Some(match form {
         Form::Say(text) => Op::Say(resolver.term(text)?),
         Form::SayWords(words) => Op::Say(Term::Constant(words.as_str().into())),
-        Form::Tell { agent, text } => {
-            let agent = directory.agent(agent).filter(|&agent| directory.program[agent].remote.is_none())?;
-            Op::Tell { agent, text: resolver.term(text)? }
+        Form::Tell { agent, text } => Op::Tell { agent: local(agent)?, text: resolver.term(text)? },
+        Form::Consult { agent, question } => {
+            Op::Consult { agent: local(agent)?, question: resolver.term(question)?, into: None }
         }
         Form::Ask(question) => Op::Ask { question: resolver.term(question)?, into: None },
         Form::Call { name, arguments } => {

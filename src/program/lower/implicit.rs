@@ -1,7 +1,7 @@
 //! Playbooks whose steps nobody wrote: open ones, and an agent's ways of answering and listening.
 
 use super::Lowering;
-use crate::program::{Body, DESCRIPTION_STEP, Duty, Liberty, Op, Piece, Place, Prose};
+use crate::program::{Body, Builtin, DESCRIPTION_STEP, Duty, Liberty, Named, Op, Piece, Place, Prose, Term};
 use crate::syntax::{Diagnostic, Expr, Part, Playbook, Span, placeholders};
 
 impl Lowering<'_> {
@@ -13,7 +13,10 @@ impl Lowering<'_> {
             self.report(error.hint("list its steps under `### Steps`, or describe what it should achieve"));
         }
         let goal = self.prose(&format!("{}\nThen return the result.", playbook.description), None);
-        let names = self.wording(&playbook.description).names();
+        let wording = self.wording(&playbook.description);
+        let mut names = wording.names();
+        let create = self.directory.program.callee_of(Builtin::CreateAgent);
+        names.extend(wording.creation(self.directory).map(|_| Named::Callee(create)));
         let liberties = vec![Liberty::Say, Liberty::Ask, Liberty::Return, Liberty::Message, Liberty::Tolerate];
         self.emit(Op::Prose(Prose { duty: Some(Duty::Return), names, liberties, ..goal }));
     }
@@ -47,6 +50,13 @@ impl Lowering<'_> {
 
     /// What an agent does with a message from another that no step waits for.
     pub fn answer(mut self, span: Span) -> Body {
+        if self.directory.program[self.agent].is_human {
+            let message = Place { name: "message".to_owned(), local: true };
+            self.begin("1".to_owned(), "Answer the question.", span);
+            self.emit(Op::Ask { question: Term::Read(message.clone()), into: Some(message.clone()) });
+            self.emit(Op::Return(Some(Term::Read(message))));
+            return self.body;
+        }
         self.fixed(
             span,
             "Act on the $message from $sender: call your playbook that fits it, if one does. Return your answer.",

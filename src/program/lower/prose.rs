@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::program::scope::dollars;
-use crate::program::{Duty, Mention, Named, Op, Piece, Place, Prose, Role};
+use crate::program::{Builtin, Duty, Liberty, Mention, Named, Op, Piece, Place, Prose, Role};
 use crate::syntax::{Item, Target, name, placeholders};
 
 impl Lowering<'_> {
@@ -20,6 +20,9 @@ impl Lowering<'_> {
         let sole = wording.sole_name().filter(|named| matches!(named, Named::Callee(_)));
         let sole = sole.filter(|_| name::key(text) != name::key(&self.name)).cloned();
         uses.extend(sole.clone());
+        let (creation, create) =
+            (wording.creation(self.directory), Named::Callee(self.directory.program.callee_of(Builtin::CreateAgent)));
+        uses.extend(creation.as_ref().filter(|creation| creation.is_certain).map(|_| create.clone()));
         let assigned = target.map(|(target, _)| Mention { place: self.target(&target), role: Role::Assigned });
         let mut prose = self.prose(&whole, assigned);
         let wording = self.wording(&whole);
@@ -34,7 +37,11 @@ impl Lowering<'_> {
         let waits = prose.variables.iter().any(|mention| matches!(mention.role, Role::Assigned | Role::Introduced));
         let specific = duty.is_some() || !uses.is_empty() || Target::split(text).is_some();
         prose.liberties = wording.liberties(duty, specific, self.loops.last().map(|innermost| innermost.done));
-        let names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
+        let mut names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
+        if let Some(creation) = creation {
+            names.push(create);
+            prose.liberties.extend(creation.is_plural.then_some(Liberty::Repeat));
+        }
         self.emit(Op::Prose(Prose { duty, uses, names, deferred: deferred && !waits, ..prose }));
     }
 

@@ -3,12 +3,14 @@
 //! Every rule here errs toward saying nothing: a missed duty leaves the model free to do right,
 //! while a false one would force it to do wrong. tests/wording.rs has a sentence for each rule.
 
+mod creation;
 mod duties;
 mod lexicon;
 mod liberties;
 mod names;
 mod structure;
 
+pub use creation::Creation;
 use lexicon::{ADVERBS, ARTICLES, CONDITIONS, ENQUIRE, NEGATIONS};
 use names::Reference;
 pub use structure::Governs;
@@ -23,6 +25,8 @@ const MAX_LEAD_WORDS: usize = 6;
 pub struct Wording<'a> {
     words: Vec<Word<'a>>,
     references: Vec<Reference>,
+    /// Some of the text is not among `words`.
+    has_quotes: bool,
 }
 
 struct Word<'a> {
@@ -50,7 +54,7 @@ impl<'a> Wording<'a> {
     /// Reads `text`, less what it has in quotes, as said by `agent`.
     pub fn read(text: &'a str, agent: AgentId, directory: &Directory) -> Self {
         let words = words(text);
-        Self { references: names::find(&words, agent, directory), words }
+        Self { references: names::find(&words, agent, directory), words, has_quotes: text.contains('"') }
     }
 
     /// Whether it has any of the words of `list`.

@@ -38,7 +38,12 @@ pub(super) fn find(words: &[Word], speaker: AgentId, directory: &Directory) -> V
             start += 1;
             continue;
         };
-        let mut proper = is_proper(words, start, end);
+        // After "and" a capital may only start a command, unless a list of names goes on there.
+        let is_listed = references.last().is_some_and(|last: &Reference| {
+            words[last.end..start].iter().all(|word| word.is("and the"))
+                && words[last.start].sentence == words[start].sentence
+        });
+        let mut proper = is_proper(words, start, end, is_listed);
         // `Files.read` and "Files's read" name that one tool, and not all that its agent has.
         if let Named::Agent(agent) = named
             && let Some(after) = words.get(end).map(|next| end + usize::from(next.is("s")))
@@ -53,9 +58,9 @@ pub(super) fn find(words: &[Word], speaker: AgentId, directory: &Directory) -> V
     references
 }
 
-fn is_proper(words: &[Word], start: usize, end: usize) -> bool {
+fn is_proper(words: &[Word], start: usize, end: usize, is_listed: bool) -> bool {
     let first = &words[start];
-    let capital = first.typed.chars().skip(usize::from(first.clause == start)).any(char::is_uppercase);
+    let capital = first.typed.chars().skip(usize::from(first.clause == start && !is_listed)).any(char::is_uppercase);
     end - start > 1
         || capital
         || first.lower.contains('_')
@@ -101,8 +106,8 @@ impl Wording<'_> {
             let verb = &self.words[cue.clause];
             let reported =
                 verb.is(SPEAK) && !std::ptr::eq(verb, cue) || verb.is(PRESENT) || self.takes(cue.clause, USER);
-            let listed = cue.is("and")
-                && last_end.is_some_and(|end| self.object(end).is_some_and(|(_, next)| std::ptr::eq(next, cue)));
+            let listed =
+                last_end.is_some_and(|end| self.words[end..reference.start].iter().all(|word| word.is("and the")));
             let called = cue.is(ADDRESS)
                 || cue.is(EMPLOY)
                 || cue.is("from with") && verb.is(FETCH)
