@@ -46,8 +46,7 @@ fn remotes() {
 
 #[test]
 fn unsupported() {
-    let steps = "- Run `make` and report\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack\n\n\
-                 ## Talk\nmeeting: true\n- Return";
+    let steps = "- Run `make` and report\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack";
     snapshot!("diagnostics-unsupported", diagnose(&main_with(steps)));
 }
 
@@ -62,4 +61,11 @@ fn input_past_a_limit_is_refused() {
     ] {
         assert_has(&diagnose(&main_with(&steps)), message);
     }
+}
+
+#[test]
+fn parties() {
+    let steps = "- CreateAgent(\"Gest\")\n\n## Talk\nmeeting: true\nrequired_attendees: [Gest, Guest, Ada]\n- Return\n\
+                 ## Plain\noptional_attendees: Guest\n- Return\n# Guest\n# Ada:Human\n## Own\n- Return";
+    snapshot!("diagnostics-parties", diagnose(&main_with(steps)));
 }

@@ -18,6 +18,7 @@ mod imports;
 mod language;
 mod layers;
 mod mcp;
+mod meetings;
 mod model;
 mod people;
 mod properties;

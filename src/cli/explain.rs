@@ -20,7 +20,11 @@ pub fn explain(program: &Program) -> String {
 
 fn add_playbook(lines: &mut Vec<String>, program: &Program, id: PlaybookId) {
     let playbook = &program[id];
-    let marks = [(playbook.starts, "  (starts the run)"), (playbook.public, "  (public)")];
+    let marks = [
+        (playbook.starts, "  (starts the run)"),
+        (playbook.public, "  (public)"),
+        (playbook.meeting.is_some(), "  (meeting)"),
+    ];
     let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
     lines.push(format!("{BOLD}## {}{BOLD:#}{marks}", printable(&playbook.name)));
     for trigger in program[playbook.agent].triggers.iter().filter(|trigger| trigger.playbook == id) {
@@ -70,7 +74,9 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
             Sender::Anyone => "waits for any message".to_owned(),
         }),
         Op::Command { .. } => facts.push("runs a command".to_owned()),
-        Op::Listen => facts.push("waits for the user between passes".to_owned()),
+        Op::Listen => facts.push("waits for words between passes".to_owned()),
+        Op::UnlessHost(_) => facts.push("if it hosts, the model says when to stop".to_owned()),
+
         _ => {}
     }
     let Some(prose) = instruction.op.prose() else { return facts };

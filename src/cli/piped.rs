@@ -46,8 +46,9 @@ impl Person for Piped {
         }
         let aside = match event {
             Event::Said { .. } if self.json => None,
-            Event::Said { text, to, .. } => {
-                let line = addressed(text, to.as_deref());
+            Event::Said { agent, text, to, meeting } => {
+                let speaker = meeting.as_ref().map(|_| format!("{}: ", self.remarks.speaker(agent)));
+                let line = speaker.unwrap_or_default() + &addressed(text, to.as_deref());
                 return writeln!(self.stdout, "{}", if self.stdout_is_terminal { printable(&line) } else { line });
             }
             Event::Asked { text, to, .. } => Some(printable(&addressed(text, to.as_deref()))),

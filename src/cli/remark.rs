@@ -41,7 +41,12 @@ impl Remarks {
             }
             _ => self.progress,
         };
-        wanted.then(|| remark(event))?
+        let text = match event {
+            _ if !wanted => return None,
+            Event::Discussed { agent, text, .. } => format!("{}: {text}", self.speaker(agent)),
+            event => remark(event)?,
+        };
+        Some(printable(&text))
     }
 }
 
@@ -51,7 +56,7 @@ pub fn addressed(text: &str, to: Option<&str>) -> String {
 }
 
 fn remark(event: &Event) -> Option<String> {
-    let text = match event {
+    Some(match event {
         Event::ApprovalRequested { agent, tool, arguments } => {
             format!("{agent} wants to call {tool} with {}", arguments.json())
         }
@@ -59,6 +64,11 @@ fn remark(event: &Event) -> Option<String> {
         Event::Called { agent, callee, arguments } => format!("{agent} → {callee} {}", arguments.json()),
         Event::Returned { agent, callee, value } => format!("{agent} ← {callee} {}", value.json()),
         Event::MessageSent { agent, to, text } => format!("{agent} → {to}: {text}"),
+        Event::MeetingStarted { agent, meeting, attendees } => {
+            format!("{agent} holds {meeting} with {}", attendees.join(", "))
+        }
+        Event::MeetingLeft { agent, meeting, reason: Some(reason) } => format!("{agent} is out of {meeting}: {reason}"),
+        Event::MeetingEnded { meeting, .. } => format!("{meeting} is over"),
         Event::QuestionWithdrawn { .. } => "(that question no longer needs an answer)".to_owned(),
         Event::WaitNotified { agent, waiting_for, elapsed_s } => {
             format!("{agent} has waited {elapsed_s} s for {waiting_for}")
@@ -74,6 +84,5 @@ fn remark(event: &Event) -> Option<String> {
             format!("{}, {tokens}", count(requests, "model request"))
         }
         _ => return None,
-    };
-    Some(printable(&text))
+    })
 }

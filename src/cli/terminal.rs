@@ -120,9 +120,10 @@ impl Person for Terminal {
     fn observe(&mut self, event: &Event) -> io::Result<()> {
         let thinking = |agent: &str| format!("{} is thinking…", printable(agent));
         match event {
-            Event::Said { agent, text, to } | Event::Asked { agent, text, to } => {
+            Event::Said { agent, text, to, .. } | Event::Asked { agent, text, to } => {
                 self.speak(agent, &addressed(text, to.as_deref()))
             }
+            Event::Discussed { agent, text, .. } if self.remarks.on(event).is_some() => self.speak(agent, text),
             Event::WaitNotified { agent, .. } => {
                 let remark = self.remarks.on(event);
                 self.set_activity(agent, remark)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::contacts::{Contact, Contacts};
+use super::contacts::Contacts;
 use super::effect::TaskId;
 use super::history::History;
 use super::mail::Inbox;
@@ -77,14 +77,16 @@ impl Agent {
                 self.start_next();
             }
             Input::Created { creator, variables } => {
-                self.contacts.add(Contact { address: creator, label: None });
+                self.contacts.add(creator.into());
                 self.endow(variables);
             }
             Input::Call { caller, invocation } => _ = self.spawn(Origin::Call(caller), invocation),
             Input::Letter(letter) => self.receive(letter, &mut transition),
+            Input::Floor(meeting) => self.take_floor(*meeting, &mut transition),
             Input::Abandoned(ticket) => {
                 self.inbox.forget(ticket);
-                let serves = |task: &&Task| task.caller().is_some_and(|caller| caller.ticket == ticket);
+                let serves =
+                    |task: &&Task| task.caller().is_some_and(|caller| caller.ticket == ticket) || task.attends(ticket);
                 if let Some(id) = self.tasks.values().find(serves).map(|task| task.id) {
                     self.turn(id, &mut transition, |turn| turn.abandon());
                 }

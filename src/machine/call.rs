@@ -187,15 +187,22 @@ impl Turn<'_> {
             self.enter_playbook(invocation);
             return Ok(());
         }
-        let ticket = self.dispatch(&intent);
-        if intent.chosen && self.prose().is_some_and(|prose| prose.deferred) {
+        let is_deferred = intent.chosen && self.prose().is_some_and(|prose| prose.deferred);
+        let ticket = match &intent.target {
+            Target::Agent(member, text) if self.is_present(*member) => {
+                self.ask_member(*member, text.clone());
+                None
+            }
+            _ => Some(self.dispatch(&intent)),
+        };
+        if is_deferred {
             self.reach(&intent);
-            self.task.frame.asks.push(OpenAsk { ticket, intent, answer: None });
+            self.task.frame.asks.extend(ticket.map(|ticket| OpenAsk { ticket, intent, answer: None }));
             if self.is_discharged() {
                 self.advance();
             }
         } else {
-            self.wait(Awaited::Call(ticket), intent.name(self.program));
+            ticket.into_iter().for_each(|ticket| self.wait(Awaited::Call(ticket), intent.name(self.program)));
             self.task.frame.progress.pending = Some(intent);
         }
         Ok(())

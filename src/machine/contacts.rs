@@ -26,6 +26,12 @@ pub struct Contact {
     pub label: Option<String>,
 }
 
+impl From<Address> for Contact {
+    fn from(address: Address) -> Self {
+        Self { address, label: None }
+    }
+}
+
 impl Contact {
     /// The value that stands for the agent.
     pub fn handle(&self, program: &Program) -> Value {
@@ -113,10 +119,14 @@ impl Turn<'_> {
     /// As [`Agent::find`], and the run fails here if such an agent was never created.
     pub fn parties(&mut self, party: &Value) -> Result<Vec<Address>, Failure> {
         let found = self.agent.find(party, self.program)?;
-        let span = self.current().span;
-        let unknown = found.iter().filter(|address| address.number > 0 && self.agent.contacts.get(**address).is_none());
-        self.effects.extend(unknown.map(|address| Effect::Presume(*address, span)));
+        found.iter().for_each(|&agent| self.presume(agent));
         Ok(found)
+    }
+
+    pub fn presume(&mut self, agent: Address) {
+        if agent.number > 0 && self.agent.contacts.get(agent).is_none() {
+            self.effects.push(Effect::Presume(agent, self.current().span));
+        }
     }
 
     /// The one agent that `party` stands for, or `None` for the user.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::contacts::Contact;
+use super::meeting::Meeting;
 use super::{Event, Failure, Millis, Reply, Request};
 use crate::program::{Address, AgentId, Invocation, Value};
 use crate::syntax::Span;
@@ -33,7 +34,9 @@ pub enum Input {
         invocation: Invocation,
     },
     Letter(Letter),
-    /// The caller has stopped waiting.
+    /// It is this agent's turn in the meeting. Its first is its invitation.
+    Floor(Box<Meeting>),
+    /// The caller has stopped waiting, or the host has ended the meeting.
     Abandoned(Ticket),
     Settled(Ticket, Outcome),
     /// The run is ending: drop all work, and run the playbooks that are for the end.

@@ -39,6 +39,9 @@ pub enum Event {
         /// The `:Human` agent that it is for.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         to: Option<Arc<str>>,
+        /// The topic of the meeting that it is said in.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        meeting: Option<Arc<str>>,
     },
     Asked {
         agent: Arc<str>,
@@ -77,6 +80,32 @@ pub enum Event {
         agent: Arc<str>,
         to: Arc<str>,
         text: String,
+    },
+    MeetingStarted {
+        agent: Arc<str>,
+        meeting: Arc<str>,
+        attendees: Vec<Arc<str>>,
+    },
+    MeetingJoined {
+        agent: Arc<str>,
+        meeting: Arc<str>,
+    },
+    /// Said in a meeting that no person attends.
+    Discussed {
+        agent: Arc<str>,
+        meeting: Arc<str>,
+        text: String,
+    },
+    MeetingLeft {
+        agent: Arc<str>,
+        meeting: Arc<str>,
+        /// Absent if its playbook simply ended.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+    },
+    MeetingEnded {
+        agent: Arc<str>,
+        meeting: Arc<str>,
     },
     WaitNotified {
         agent: Arc<str>,

@@ -112,6 +112,14 @@ impl Turn<'_> {
                 self.advance();
             }
             Op::Await(wanted) => self.collect(wanted)?,
+            Op::Convene => self.convene()?,
+            Op::Adjourn => self.adjourn(),
+            Op::Attend { done } => self.attend(*done),
+            Op::UnlessHost(_) if self.task.meeting().is_some_and(|meeting| meeting.host() == self.agent.address) => {
+                self.advance()
+            }
+            Op::UnlessHost(label) => self.jump(*label),
+            Op::Listen if self.task.meeting().is_some() && self.current().exit.is_some() => self.listen_in_meeting()?,
             Op::Listen if self.task.talk.heard == self.task.frame.listened => self.ask(QuestionKind::Listening),
             Op::Listen => {
                 self.task.frame.listened = self.task.talk.heard;

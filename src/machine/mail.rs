@@ -93,10 +93,14 @@ impl Agent {
 }
 
 impl Turn<'_> {
-    /// Which agent of that heading a step means: one that waits for this task's answer, or else the latest.
+    /// Which agent of that heading a step means: one that waits for this task's answer, one in
+    /// its meeting, or else the latest.
     pub fn correspondent(&self, agent: AgentId) -> Address {
         let owed = self.task.owed.iter().map(|ticket| ticket.agent).find(|asker| asker.agent == agent);
-        owed.unwrap_or_else(|| self.agent.contacts.latest(agent))
+        let met = || {
+            self.task.meeting()?.agents().filter(|member| member.agent == agent && *member != self.agent.address).last()
+        };
+        owed.or_else(met).unwrap_or_else(|| self.agent.contacts.latest(agent))
     }
 
     /// Sends a message. It is the answer if `to` has asked this task something.
@@ -112,6 +116,7 @@ impl Turn<'_> {
                 let ticket = self.task.owed.remove(index);
                 self.answer(ticket, Ok(text.into()));
             }
+            None if self.is_present(to) => self.whisper(to, &text),
             None => self
                 .effects
                 .push(Effect::Send(to, Input::Letter(Letter { from: self.agent.address, text, caller: None }))),
@@ -127,12 +132,19 @@ impl Turn<'_> {
     pub fn collect(&mut self, wanted: &Await) -> Result<(), Failure> {
         let (program, into) = (self.program, wanted.into.as_ref());
         if let Some(heard) = self.task.frame.progress.heard.take() {
-            return self.conclude(into, heard);
+            return self.conclude(into, self.read_as(into, heard));
+        }
+        if wanted.from == Sender::User && wanted.paired {
+            return self.conclude(into, self.task.last_heard.clone());
+        }
+        let is_open = self.task.frame.asks.iter().any(|ask| wanted.from.covers(ask.intent.agent()));
+        if !is_open
+            && !(wanted.paired && (wanted.all || self.task.frame.answered.is_some()))
+            && self.is_met(wanted.from)
+        {
+            return self.collect_words(wanted);
         }
         if wanted.from == Sender::User {
-            if wanted.paired {
-                return self.conclude(into, self.task.last_heard.clone());
-            }
             self.ask(QuestionKind::Needed(None));
             return Ok(());
         }

@@ -21,6 +21,7 @@ mod grow;
 mod history;
 mod judge;
 mod mail;
+mod meeting;
 mod operators;
 mod person;
 mod plan;

@@ -12,15 +12,20 @@ impl<'a> Turn<'a> {
         person.map_or("the user", |person| &self.program[person].name)
     }
 
+    /// Says `text` to whoever the step in hand is for: the meeting, or else the user.
     pub fn say(&mut self, text: String) {
-        self.say_to(None, text);
+        if self.speaks_to_meeting() { self.speak(text, None) } else { self.say_to(None, text) }
+    }
+
+    pub fn speaks_to_meeting(&self) -> bool {
+        self.task.meeting().is_some() && !self.current().is_for_user
     }
 
     pub fn say_to(&mut self, to: Option<AgentId>, text: String) {
         let name = self.person(to);
         self.remember(|| format!("you told {name} {}", Value::from(text.as_str()).json()));
         self.task.talk.spoken += 1;
-        self.emit(Event::Said { agent: self.name(), text, to: to.map(|_| name.into()) });
+        self.emit(Event::Said { agent: self.name(), text, to: to.map(|_| name.into()), meeting: None });
     }
 
     /// Puts a question to a person. The caller decides whether the task blocks on it.
@@ -45,6 +50,9 @@ impl<'a> Turn<'a> {
     }
 
     pub fn ask_person(&mut self, person: Option<AgentId>, kind: QuestionKind) {
+        if let QuestionKind::Needed(text) = &kind {
+            self.task.frame.progress.question.clone_from(text);
+        }
         self.task.state = State::Asking(self.question(person, kind), person);
     }
 
@@ -60,6 +68,7 @@ impl<'a> Turn<'a> {
     /// The person has answered the question that the task was blocked on.
     pub fn answered(&mut self, person: Option<AgentId>, text: &str) {
         self.hear(person, text);
+        self.share_exchange(person, self.task.frame.progress.question.clone().as_deref(), text);
         self.task.frame.progress.heard = Some(text.into());
     }
 }

@@ -207,7 +207,7 @@ impl Turn<'_> {
             }
             let (busy, result) = (planner.question.is_some(), planner.result.clone());
             match action {
-                Action::Say(text, _) => self.say(text),
+                Action::Say(text, _) => self.say_to(None, text),
                 Action::Ask(text) if !busy => {
                     let ticket = self.question(None, QuestionKind::Offer(text));
                     self.hold_question(ticket, None);

@@ -7,7 +7,7 @@ use super::Failure;
 use super::call::Arguments;
 use super::effect::Work;
 use super::turn::Turn;
-use crate::program::{Callee, Place, Value};
+use crate::program::{CURRENT_MEETING, Callee, Place, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Coroutine {
@@ -49,7 +49,9 @@ impl Turn<'_> {
         let Some(coroutine) = &mut self.task.frame.progress.coroutine else { return };
         coroutine.calling = None;
         let (id, name) = (coroutine.id, self.program[self.task.frame.playbook].name.to_string());
-        let variables = self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        let mut variables: Vec<_> =
+            self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        variables.extend(self.task.meeting().is_none().then(|| (CURRENT_MEETING.to_owned(), Value::Null)));
         // The run fills in `created`, since it alone knows of them all.
         let (agent, message, created) = (self.agent.address, Value::dict(fields), Value::Null);
         self.work(Work::Python { agent, id, message, variables, created }, &name);

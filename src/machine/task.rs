@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::call::{Intent, Target};
 use super::effect::{Caller, TaskId};
 use super::judge::Thinking;
+use super::meeting::{Meeting, Seat};
 use super::python::Coroutine;
 use super::wait::Wait;
 use super::{Failure, Ticket};
@@ -25,6 +26,10 @@ pub struct Task {
     pub kept: IndexMap<String, Value>,
     /// Questions from other agents that a `Wait for …` took and that are not yet answered.
     pub owed: Vec<Ticket>,
+    /// The meetings that it is in, outermost first.
+    pub seats: Vec<Seat>,
+    /// The meeting that it was started to join, until it does.
+    pub invitation: Option<Box<Meeting>>,
     pub talk: Talk,
     /// The triggers to look into before the task goes on.
     pub stirred: Vec<usize>,
@@ -127,7 +132,7 @@ pub struct Progress {
     /// The model's last call failed.
     pub setback: Option<Failure>,
     pub query: Option<String>,
-    /// The model's latest question to the user.
+    /// The latest question to a person.
     pub question: Option<String>,
     /// The type that the last answer to an exact question did not fit.
     pub misfit: Option<Expect>,
@@ -145,6 +150,8 @@ impl Task {
             callers: Vec::new(),
             kept: IndexMap::new(),
             owed: Vec::new(),
+            seats: Vec::new(),
+            invitation: None,
             talk: Talk::default(),
             stirred: Vec::new(),
             last_heard: Value::Null,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::call::{Intent, Target};
 use super::task::{Frame, Origin, State, Task};
 use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Ticket};
 use crate::program::{self, Invocation, Label, Op, Place, Program, Prose, Step, Value};
@@ -71,6 +72,10 @@ impl<'a> Turn<'a> {
         }
         if let Some(intent) = self.task.frame.progress.held.take() {
             return self.call_now(intent).unwrap_or_else(|failure| self.fail(failure));
+        }
+        // Nothing but a question in a meeting leaves its task ready before the answer is in.
+        if let Some(Intent { target: Target::Agent(member, _), chosen }) = self.task.frame.progress.pending {
+            return self.await_member(member, chosen).unwrap_or_else(|failure| self.fail(failure));
         }
         let Some(instruction) = self.task.frame.instruction(self.program) else {
             return self.leave(Ok(Value::Null));
@@ -171,7 +176,7 @@ impl<'a> Turn<'a> {
     /// Leaves the playbook in hand.
     pub fn leave(&mut self, result: Result<Value, Failure>) {
         let released = self.release_asks();
-        let result = result.and_then(|value| released.map(|()| value));
+        let Some(result) = self.rise(result.and_then(|value| released.map(|()| value))) else { return };
         let Some(caller) = self.task.callers.pop() else { return self.finish(result) };
         let left = std::mem::replace(&mut self.task.frame, caller);
         match (left.is_triggered, result) {
@@ -192,7 +197,10 @@ impl<'a> Turn<'a> {
         self.task.callers.push(std::mem::replace(&mut self.task.frame, frame));
     }
 
-    fn finish(&mut self, result: Result<Value, Failure>) {
+    fn finish(&mut self, mut result: Result<Value, Failure>) {
+        if let Some(meeting) = self.task.invitation.take() {
+            result = self.depart(*meeting, result);
+        }
         self.task.state = State::Finished;
         let caller = self.task.caller().map(|caller| caller.ticket);
         for ticket in std::mem::take(&mut self.task.owed).into_iter().chain(caller) {
@@ -238,6 +246,7 @@ impl<'a> Turn<'a> {
             State::Waiting(_) => self.give_up(),
             State::Ready | State::Creating(_) | State::Finished => {}
         }
+        self.abandon_meetings();
         let open = self.task.frames().flat_map(|frame| &frame.asks).filter(|ask| ask.answer.is_none());
         let recalls: Vec<Effect> = open.map(|ask| ask.intent.recall(ask.ticket)).collect();
         self.effects.extend(recalls);

@@ -21,12 +21,18 @@ impl Agent {
         if place.local {
             return task.frame.locals.get(&place.name);
         }
-        task.kept.get(&place.name).or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
+        let met = task.meeting_variables().find(|(name, _)| *name == place.name).map(|(_, value)| value);
+        met.or_else(|| task.kept.get(&place.name))
+            .or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
     }
 
     /// The agent's variables, as `task` sees them.
     pub(super) fn shared<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.variables.iter().map(|(name, variable)| (name.as_str(), task.kept.get(name).unwrap_or(&variable.value)))
+        let own = self
+            .variables
+            .iter()
+            .map(|(name, variable)| (name.as_str(), task.kept.get(name).unwrap_or(&variable.value)));
+        own.chain(task.meeting_variables().map(|(name, value)| (name as &str, value)))
     }
 
     /// Every variable that `task` can see, its own first.
@@ -56,6 +62,10 @@ impl Turn<'_> {
             return;
         }
         self.stir_triggers(|when| matches!(when, When::Assigned(places, _) if places.contains(place)));
+        if let Some(seat) = self.task.seats.last_mut().filter(|_| place.is_shared_state()) {
+            seat.meeting.shared = value;
+            return;
+        }
         self.task.kept.swap_remove(&name);
         // A task that waits goes on seeing what it assigned, whatever is served meanwhile.
         if let Some(old) = self.agent.variables.insert(name, Variable { value, writer: self.task.id })

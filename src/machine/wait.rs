@@ -20,6 +20,8 @@ pub enum Awaited {
     /// An open ask that an earlier step made.
     Ask(Ticket),
     Message(Sender),
+    /// Its turn in a meeting.
+    Floor,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +71,8 @@ impl Turn<'_> {
 
     /// Sets the timer for the next notification or planned action.
     pub fn wind_clock(&mut self) {
-        let Some(wait) = self.waiting() else { return };
+        // Were each member of a meeting to mind the time, their remarks would drown it.
+        let Some(wait) = self.waiting().filter(|wait| wait.on != Awaited::Floor) else { return };
         let due_s = wait.planner.next_due_s().unwrap_or(u64::MAX).min(wait.notified_s + NOTIFY_EVERY_S);
         let (until, old) = (wait.since + due_s * 1_000, wait.timer.take());
         self.effects.extend(old.map(Effect::Cancel));
@@ -111,6 +114,10 @@ impl Turn<'_> {
             {
                 self.end_wait();
                 self.answered(None, &text);
+                Ok(())
+            }
+            (Some(wait), Outcome::Typed(line)) if wait.on == Awaited::Floor => {
+                self.typed_in_meeting(ticket, line);
                 Ok(())
             }
             (Some(_), outcome) => self.plan_settled(ticket, outcome),
@@ -164,7 +171,7 @@ impl Turn<'_> {
                 frame.asks.extract_if(.., |ask| ask.ticket == ticket).next().map(|ask| ask.intent.recall(ticket))
             }
             Some(Awaited::Work(ticket)) => Some(Effect::Cancel(ticket)),
-            Some(Awaited::Message(_)) | None => None,
+            Some(Awaited::Message(_) | Awaited::Floor) | None => None,
         };
         self.effects.extend(recall);
     }

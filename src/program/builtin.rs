@@ -13,9 +13,10 @@ pub enum Builtin {
     Loadfile,
     EndProgram,
     CreateAgent,
+    InviteToMeeting,
 }
 
-pub(super) const COUNT: usize = 6;
+pub(super) const COUNT: usize = 7;
 
 /// Each one's name, its parameters, and what the model is told if it is offered. A parameter
 /// with a `?` may be left out.
@@ -31,6 +32,7 @@ const ALL: [(Builtin, &str, &[&str], &str); COUNT] = [
         &["agent_klass", "name?"],
         "Creates one agent of the kind agent_klass. Any other arguments become its variables.",
     ),
+    (Builtin::InviteToMeeting, "InviteToMeeting", &["meeting_id", "attendees"], "Invites more agents to this meeting."),
 ];
 
 /// Whether `name`, as the target or source of a message, is the person.
@@ -56,6 +58,7 @@ pub(super) fn playbooks() -> impl Iterator<Item = Playbook> {
         starts: false,
         cli_entry: false,
         builtin: Some(builtin),
+        meeting: None,
         body: Body::default(),
     })
 }

@@ -9,8 +9,8 @@ use super::lower::{Lowering, Read};
 use super::scope::{Scope, given_at_creation};
 use super::trigger::Sort;
 use super::{
-    Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Op, Parameter, Playbook, PlaybookId, Program, Remote,
-    STARTUP_MESSAGE, Sender, Tool, Trigger, Value, builtin, is_person, unsupported,
+    Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Meeting, Op, Parameter, Playbook, PlaybookId, Program,
+    Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, unsupported,
 };
 use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type, name};
 
@@ -21,7 +21,7 @@ pub type Catalog = BTreeMap<AgentId, Vec<Tool>>;
 /// The program may run only if there is no error.
 pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let mut diagnostics = Diagnostics::default();
-    let document = syntax::parse(&source, &mut diagnostics);
+    let mut document = syntax::parse(&source, &mut diagnostics);
     let allow = allowed(&document.metadata, &mut diagnostics);
     let takes_input = document.agents.iter().any(mentions_startup_message);
     let mut program = Program {
@@ -30,13 +30,15 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
         playbooks: Vec::new(),
         allow,
         has_code: false,
+        has_meetings: false,
         takes_input,
         headings: BTreeMap::new(),
     };
-    for agent in &document.agents {
+    for agent in &mut document.agents {
         unsupported::check(agent, &mut diagnostics);
         declare(&mut program, agent, catalog, &mut diagnostics);
     }
+    program.has_meetings = program.playbooks.iter().any(|playbook| playbook.meeting.is_some());
     program.playbooks.extend(builtin::playbooks());
     let directory = Directory::new(&program, catalog, &mut diagnostics);
     let (agents, given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
@@ -73,16 +75,17 @@ fn mentions_startup_message(agent: &syntax::Agent) -> bool {
     texts.iter().any(|text| text.contains(&format!("${STARTUP_MESSAGE}")))
 }
 
-/// Adds the agent and its playbooks, without their bodies: first its own, then the implicit two.
-fn declare(program: &mut Program, agent: &syntax::Agent, catalog: &Catalog, diagnostics: &mut Diagnostics) {
+/// Adds the agent and its playbooks, without their bodies: first its own, then the implicit three.
+fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, diagnostics: &mut Diagnostics) {
     let id = AgentId(program.agents.len());
-    let mut add = |playbook: &syntax::Playbook| {
+    let mut add = |playbook: &mut syntax::Playbook| {
         program.playbooks.push(signature(id, playbook, diagnostics));
         PlaybookId(program.playbooks.len() - 1)
     };
-    let playbooks = agent.playbooks.iter().map(&mut add).collect();
-    let [answer, listen] = ["(answer)", "(listen)"]
-        .map(|name| add(&syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
+    let playbooks = agent.playbooks.iter_mut().map(&mut add).collect();
+    let [answer, listen, join] = ["(answer)", "(listen)", "(join)"]
+        .map(|name| add(&mut syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
+    program.playbooks[join.0].parameters.push(Parameter { name: TOPIC.to_owned(), default: None });
     let remote = find(&agent.metadata, "remote")
         .and_then(|entry| Remote::read(&entry.value).map_err(|error| diagnostics.push(error.at(entry.span))).ok());
     if let Some(playbook) = agent.playbooks.first().filter(|_| remote.is_some() || agent.is_human) {
@@ -104,6 +107,7 @@ fn declare(program: &mut Program, agent: &syntax::Agent, catalog: &Catalog, diag
         playbooks,
         answer,
         listen,
+        join,
         remote,
         tools: catalog.get(&id).cloned().unwrap_or_default(),
         triggers: Vec::new(),
@@ -113,7 +117,8 @@ fn declare(program: &mut Program, agent: &syntax::Agent, catalog: &Catalog, diag
     });
 }
 
-fn signature(agent: AgentId, playbook: &syntax::Playbook, diagnostics: &mut Diagnostics) -> Playbook {
+fn signature(agent: AgentId, playbook: &mut syntax::Playbook, diagnostics: &mut Diagnostics) -> Playbook {
+    let meeting = flag(&playbook.metadata, "meeting", diagnostics).then(|| Meeting::declare(playbook));
     let is_start = |item: &&syntax::Item| Sort::read(&item.text) == Sort::Start;
     let purposes: Vec<String> =
         playbook.triggers.iter().filter(|item| !is_start(item)).map(|item| item.text.clone()).collect();
@@ -130,6 +135,7 @@ fn signature(agent: AgentId, playbook: &syntax::Playbook, diagnostics: &mut Diag
         starts,
         cli_entry: flag(&playbook.metadata, "cli_entry", diagnostics),
         builtin: None,
+        meeting,
         body: Body::default(),
     }
 }
@@ -226,10 +232,17 @@ fn lower(
     diagnostics: &mut Diagnostics,
 ) -> Lowered {
     let mut scope = Scope::of(agent, given, &directory.program.source);
-    let lowered: Vec<_> = agent
+    if directory.program.has_meetings {
+        scope.admit_meetings();
+    }
+    let lowered: Vec<_> = directory.program[id]
         .playbooks
         .iter()
-        .map(|playbook| Lowering::new(directory, &mut scope, id, diagnostics).playbook(playbook))
+        .zip(&agent.playbooks)
+        .map(|(&own, playbook)| {
+            directory.program.check_attendees(own, playbook, diagnostics);
+            Lowering::new(directory, &mut scope, id, diagnostics).playbook(own, playbook)
+        })
         .collect();
     let mut bodies = Vec::new();
     for ((mut body, reads), playbook) in lowered.into_iter().zip(&agent.playbooks) {
@@ -245,6 +258,7 @@ fn lower(
     }
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).answer(agent.span));
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).listen(agent.span));
+    bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).join(agent.span));
     scope.enter(&syntax::Playbook::default());
     let mut lowering = Lowering::new(directory, &mut scope, id, diagnostics);
     let written = directory.program[id].playbooks.iter().zip(&agent.playbooks);

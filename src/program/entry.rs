@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Callee, Op, Place, PlaybookId, Program, Value, When};
+use super::{Address, Agent, Callee, Op, Place, PlaybookId, Program, Value, When};
 use crate::syntax::{Diagnostic, Span, name};
 
 /// A playbook to start, with its arguments.
@@ -122,6 +122,8 @@ impl Program {
             if agents.insert(self[playbook].agent) {
                 pending.extend(self[self[playbook].agent].triggers.iter().map(|trigger| trigger.playbook));
             }
+            let attendees = self[playbook].meeting.iter().flat_map(|meeting| &meeting.attendees);
+            pending.extend(attendees.filter_map(|(name, _)| self.way_in(Address::read(name, self)?.agent, playbook)));
             for instruction in &self[playbook].body.code {
                 pending.extend(instruction.calls.iter().filter_map(|callee| match callee {
                     Callee::Playbook(playbook) => Some(*playbook),

@@ -78,8 +78,16 @@ pub enum Op {
     /// Ends the innermost loop over items.
     Leave,
     Await(Await),
-    /// Waits for the user, unless they were heard since the last time here.
+    /// Waits for the user or the meeting, unless they were heard since the last time here.
     Listen,
+    /// Joins the meeting that the task was invited to, or else hosts one.
+    Convene,
+    Adjourn,
+    /// Leaves a meeting's loop if the meeting is over.
+    Attend {
+        done: Label,
+    },
+    UnlessHost(Label),
     Prose(Prose),
     /// Sends this as the whole prompt, and returns the reply.
     Raw(Vec<Piece>),
@@ -107,7 +115,7 @@ pub enum Items {
 }
 
 /// `Wait for …`
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Await {
     pub from: Sender,
     /// An earlier step of the block asked for this, so the answer may be in already.

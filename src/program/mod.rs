@@ -9,6 +9,7 @@ mod directory;
 mod entry;
 mod instruction;
 mod lower;
+mod meeting;
 mod prose;
 mod remote;
 mod resolve;
@@ -31,6 +32,7 @@ pub use builtin::{Builtin, is_person};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
 pub use instruction::{Await, Condition, Instruction, Items, Label, Op, Sender};
+pub use meeting::{ATTENDEES, CURRENT_MEETING, Meeting, SHARED_STATE, TOPIC, is_meeting};
 pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
 pub use scope::{ERROR, STARTUP_MESSAGE};
@@ -64,6 +66,7 @@ pub struct Program {
     /// It mentions `$startup_message`, which takes all of the piped input.
     pub takes_input: bool,
     has_code: bool,
+    has_meetings: bool,
     /// Each agent, by the key of its name.
     headings: BTreeMap<String, AgentId>,
 }
@@ -85,6 +88,8 @@ pub struct Agent {
     pub answer: PlaybookId,
     /// What the agent does when the run has nothing else to start.
     pub listen: PlaybookId,
+    /// What it does with an invitation that several of its meeting playbooks might fit.
+    pub join: PlaybookId,
     pub remote: Option<Remote>,
     pub tools: Vec<Tool>,
     pub triggers: Vec<Trigger>,
@@ -108,6 +113,7 @@ pub struct Playbook {
     pub starts: bool,
     pub cli_entry: bool,
     pub builtin: Option<Builtin>,
+    pub meeting: Option<Meeting>,
     pub body: Body,
 }
 
@@ -128,7 +134,7 @@ pub struct Parameter {
     pub default: Option<Value>,
 }
 
-/// The number of a step that fills in a placeholder of its playbook's description.
+/// The number of a step that the runtime puts before the author's, as to fill in a placeholder.
 pub const DESCRIPTION_STEP: &str = "0";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -143,6 +149,16 @@ pub struct Step {
     /// The `If`, or the route, that deals with this step's failure.
     pub rescue: Option<Label>,
     pub is_routed: bool,
+    /// What it says is for the user, even in a meeting.
+    pub is_for_user: bool,
+    pub exit: Option<Exit>,
+}
+
+/// The way out of the meeting's loop that a step is in, where that many loops over items are open.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Exit {
+    pub to: Label,
+    pub loops: usize,
 }
 
 impl Program {

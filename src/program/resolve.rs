@@ -2,7 +2,9 @@
 
 use super::directory::{Directory, Lookup};
 use super::scope::Scope;
-use super::{AgentId, Builtin, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value, is_person};
+use super::{
+    AgentId, Builtin, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value, is_meeting, is_person,
+};
 use crate::syntax::text::count;
 use crate::syntax::{Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Part, Variable, name};
 
@@ -243,7 +245,8 @@ impl<'a> Resolver<'a> {
         let term = |argument: &Argument| match &argument.value {
             // `Say(user, …)`
             Expr::Variable(Variable { name, bare: true }) if is_builtin && !self.scope.knows(name) => {
-                (is_person(name) || self.directory.agent(name).is_some()).then(|| Term::Constant(name.as_str().into()))
+                (is_person(name) || is_meeting(name) || self.directory.agent(name).is_some())
+                    .then(|| Term::Constant(name.as_str().into()))
             }
             value => self.term(value),
         };

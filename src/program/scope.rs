@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Expect, Place};
+use super::{CURRENT_MEETING, Expect, Place, SHARED_STATE};
 use crate::syntax::text::{unquoted, word};
 use crate::syntax::{self, Diagnostic, Header, Item, Keyword, Source, Span, Target, Type, Variable};
 
@@ -24,7 +24,7 @@ pub struct Scope {
     bare: HashSet<String>,
     /// What the steps read so far can give a value.
     provided: HashSet<Place>,
-    /// The variables that a creator may give the agent.
+    /// The variables that a creator, or a meeting, may give the agent.
     given: HashSet<String>,
     declared_at: HashMap<Place, Span>,
     pub shared: BTreeMap<String, Expect>,
@@ -55,6 +55,11 @@ impl Scope {
         }
         scope.provided.extend([Place::error(), Place { name: STARTUP_MESSAGE.to_owned(), local: false }]);
         scope
+    }
+
+    pub fn admit_meetings(&mut self) {
+        self.given.extend([SHARED_STATE, CURRENT_MEETING].map(str::to_owned));
+        self.shared.insert(SHARED_STATE.to_owned(), Expect::Declared(Type::Dict));
     }
 
     fn count(&mut self, text: &str) {
@@ -105,7 +110,8 @@ impl Scope {
 
     /// Notes that a step can give `place` a value, and says whether it is the first that can.
     pub fn provide(&mut self, place: &Place) -> bool {
-        self.provided.insert(place.clone())
+        let is_given = !place.local && self.given.contains(&place.name);
+        self.provided.insert(place.clone()) && !is_given
     }
 
     pub fn is_provided(&self, place: &Place) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Callee, ERROR, Value};
+use super::{Callee, ERROR, SHARED_STATE, Value};
 use crate::syntax::Operator;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +48,14 @@ pub struct Place {
 impl Place {
     pub fn error() -> Self {
         Self { name: ERROR.to_owned(), local: false }
+    }
+
+    pub fn shared_state() -> Self {
+        Self { name: SHARED_STATE.to_owned(), local: false }
+    }
+
+    pub fn is_shared_state(&self) -> bool {
+        self.name == SHARED_STATE && !self.local
     }
 
     pub fn is_error(&self) -> bool {

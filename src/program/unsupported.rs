@@ -10,9 +10,6 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
         diagnostics.push(Diagnostic::error(format!("{what} are not supported")).at(span).hint(hint));
     };
     for playbook in &agent.playbooks {
-        if let Some(entry) = playbook.metadata.iter().find(|entry| entry.key == "meeting" && entry.value != false) {
-            refuse(entry.span, "meetings", "ask each agent in turn");
-        }
         Item::walk(&playbook.steps, &mut |item| {
             let text =
                 Header::parse(&item.text).and_then(|header| Some(header.cuts().first()?.1)).unwrap_or(&item.text);

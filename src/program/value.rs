@@ -37,6 +37,22 @@ impl Value {
         if let Self::Dict(fields) = self { fields.get(key) } else { None }
     }
 
+    /// Its items if it is a list, and else just itself.
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
+    }
+
+    /// This with `changes` laid over it, dict by dict.
+    #[must_use]
+    pub fn patched(self, changes: Self) -> Self {
+        let (Self::Dict(mut entries), Self::Dict(changed)) = (self, &changes) else { return changes };
+        for (key, change) in changed.iter() {
+            let entry = Arc::make_mut(&mut entries).entry(key.clone()).or_default();
+            *entry = std::mem::take(entry).patched(change.clone());
+        }
+        Self::Dict(entries)
+    }
+
     pub fn is_truthy(&self) -> bool {
         match self {
             Self::Null => false,

@@ -28,3 +28,31 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }
+
+/// A text in which to look for names, whatever their case and spacing.
+pub struct Spotter {
+    letters: String,
+    /// Where each word starts in `letters`, and where the last ends.
+    bounds: Vec<usize>,
+}
+
+impl Spotter {
+    pub fn new(text: &str) -> Self {
+        let (mut letters, mut bounds) = (String::new(), vec![0]);
+        for word in text.split(|c: char| !c.is_alphanumeric()) {
+            letters.extend(word.chars().flat_map(char::to_lowercase));
+            bounds.push(letters.len());
+        }
+        Self { letters, bounds }
+    }
+
+    /// How far into the text `name` first stands as whole words.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let is_bound = |offset| self.bounds.binary_search(&offset).is_ok();
+        let spot = |key: String| {
+            let mut starts = self.letters.match_indices(&key).map(|(start, _)| start);
+            starts.find(|&start| !key.is_empty() && is_bound(start) && is_bound(start + key.len()))
+        };
+        spot(agent_key(name)).or_else(|| spot(key(name)))
+    }
+}

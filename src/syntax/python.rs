@@ -83,8 +83,14 @@ fn function(code: &str, span: Span) -> Result<Playbook, Box<Diagnostic>> {
                 playbook.triggers = texts.ok_or_else(unreadable)?.into_iter().map(item).collect();
             }
             ("description", value) => playbook.description = text(&value).ok_or_else(unreadable)?,
+            (key @ ("required_attendees" | "optional_attendees"), Expr::List(items)) => {
+                let value = items.iter().map(text).collect::<Option<_>>().ok_or_else(unreadable)?;
+                playbook.metadata.push(Entry { key: key.to_owned(), value, span });
+            }
             (key, Expr::Bool(flag)) => playbook.metadata.push(Entry { key: key.to_owned(), value: flag.into(), span }),
-            ("public" | "cli_entry" | "meeting", _) => return Err(unreadable()),
+            ("public" | "cli_entry" | "meeting" | "required_attendees" | "optional_attendees", _) => {
+                return Err(unreadable());
+            }
             _ => {}
         }
     }

@@ -193,6 +193,11 @@ class Self:
     def id(self) -> str:
         return CURRENT.get().agent_id
 
+    @property
+    def current_meeting(self) -> Box | None:
+        about = self.state.current_meeting
+        return Box(about, shared_state=self.state.shared_state) if about else None
+
 
 class Module:
     """The agent's code. It is run when its first playbook is called."""
@@ -240,6 +245,8 @@ class Module:
             parameters = inspect.signature(function).parameters
             unset = {name for name, parameter in parameters.items() if parameter.default is not parameter.empty}
             given = {name: value for name, value in start.arguments.items() if value is not None or name not in unset}
+            # A meeting's playbook has a topic and attendees, whether or not its function takes them.
+            given = {name: value for name, value in given.items() if name in parameters}
             value = await function(**given)
             async with call.turn:
                 call.send(value=value)

@@ -82,10 +82,7 @@ impl Turn<'_> {
                 self.enact(remark, Vec::new());
                 self.end_program();
             }
-            Action::Ask(text) => {
-                self.task.frame.progress.question = Some(text.clone());
-                self.ask(QuestionKind::Needed(Some(text)));
-            }
+            Action::Ask(text) => self.ask(QuestionKind::Needed(Some(text))),
             Action::Call(target, remark) => {
                 self.enact(remark, Vec::new());
                 self.call_chosen(slot, target)?;
@@ -124,7 +121,10 @@ impl Turn<'_> {
     }
 
     fn enact(&mut self, text: Option<String>, assignments: Assignments) {
-        assignments.into_iter().for_each(|(place, value)| self.store(&place, value));
+        for (place, value) in assignments {
+            let old = self.task.meeting().filter(|_| place.is_shared_state()).map(|meeting| meeting.shared.clone());
+            self.store(&place, old.unwrap_or_default().patched(value));
+        }
         text.into_iter().for_each(|text| self.say(text));
     }
 

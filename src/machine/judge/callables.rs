@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use crate::machine::turn::Turn;
-use crate::program::{Address, Callee, Mention, Named, Place, Program, Value, is_person};
+use crate::program::{Address, Callee, Meeting, Mention, Named, Place, Program, Value, is_person};
 use crate::syntax::text::clip;
 
 /// Past this many, a step gets the likeliest and may search for others.
@@ -62,16 +62,18 @@ impl Turn<'_> {
     pub(super) fn correspondents(&self, names: &[Named], variables: &[Mention], anyone: bool) -> Vec<Address> {
         let program = self.program;
         let values = variables.iter().filter_map(|mention| self.agent.read(self.task, &mention.place));
-        let values =
-            values.flat_map(|value| if let Value::List(items) = value { items } else { std::slice::from_ref(value) });
+        let values = values.flat_map(Value::items);
         let handles = values.take(MAX_CALLABLES).filter(|value| value.field("klass").is_some());
         let held = handles.filter_map(|handle| Address::read(&handle.field("id")?.to_string(), program));
         let named = program.agent_ids().filter(|&agent| {
             let is_the_user = program[agent].is_human && is_person(&program[agent].name);
-            program[agent].remote.is_none() && !is_the_user && (anyone || names.contains(&Named::Agent(agent)))
+            program[agent].remote.is_none()
+                && !is_the_user
+                && (anyone && self.task.meeting().is_none() || names.contains(&Named::Agent(agent)))
         });
         let named = named.flat_map(|agent| self.agent.contacts.of(agent).rev().take(MAX_CALLABLES));
         let all = self.task.owed.iter().map(|ticket| ticket.agent).chain(held).chain(named);
+        let all = all.chain(self.task.meeting().filter(|_| anyone).into_iter().flat_map(|meeting| meeting.agents()));
         let others: IndexSet<Address> = all.filter(|&agent| agent != self.agent.address).collect();
         others.into_iter().take(MAX_CALLABLES).collect()
     }
@@ -103,7 +105,7 @@ pub fn describe(program: &Program, callee: &Callee) -> String {
             });
             (
                 parameters.collect(),
-                [playbook.description.as_str()]
+                [playbook.description.as_str(), &playbook.meeting.as_ref().map(Meeting::describe).unwrap_or_default()]
                     .into_iter()
                     .chain(playbook.purposes.iter().map(String::as_str))
                     .collect::<Vec<_>>()

@@ -5,8 +5,9 @@ use super::slot::{Need, Purpose, Slot, Wanted, trigger_key};
 use crate::machine::call::{Arguments, Target};
 use crate::machine::task::{Progress, State, Talk};
 use crate::machine::turn::Turn;
+use crate::machine::wait::Awaited;
 use crate::program::{
-    Address, Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Trigger, Value, When,
+    Address, Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Sender, Trigger, Value, When,
 };
 use crate::syntax::text::strip_any;
 
@@ -64,7 +65,9 @@ impl Turn<'_> {
         let may = |liberty| prose.liberties.contains(&liberty);
         let outstanding = self.outstanding(prose, progress, since);
         let free = outstanding.is_none();
-        let must_speak = prose.duty == Some(Duty::Say) && self.task.talk.spoken == since.spoken;
+        let addresses_member =
+            prose.uses.iter().any(|named| self.is_member(named) && !progress.reached.contains(named));
+        let must_speak = (prose.duty == Some(Duty::Say) || addresses_member) && self.task.talk.spoken == since.spoken;
         let may_remark = must_speak || may(Liberty::Say);
         let ordinary = free && !matches!(prose.duty, Some(Duty::Return | Duty::Leave));
         // Once a step that only asks, or only calls, has done so, the other would be a later step's work.
@@ -92,15 +95,23 @@ impl Turn<'_> {
         Slot { kinds, callables, agents, owners, may_remark, may_repeat: may(Liberty::Repeat), outstanding, ..slot }
     }
 
+    /// Whether words said in the meeting reach `named`.
+    fn is_member(&self, named: &Named) -> bool {
+        matches!(named, Named::Agent(agent) if self.is_met(Sender::Agent(*agent)))
+    }
+
     /// What the step's wording requires that has not happened yet.
     fn outstanding(&self, prose: &Prose, progress: &Progress, since: Talk) -> Option<String> {
         if prose.duty == Some(Duty::Ask) && self.task.talk.heard == since.heard {
             return Some("ask the user".to_owned());
         }
-        let unused = prose.uses.iter().find(|named| !progress.reached.contains(named)).map(|named| match named {
-            Named::Agent(agent) => format!("use {}", self.program[*agent].name),
-            Named::Callee(callee) => format!("call {}", self.program.name_of(callee)),
-        });
+        let unused =
+            prose.uses.iter().find(|named| !progress.reached.contains(named) && !self.is_member(named)).map(|named| {
+                match named {
+                    Named::Agent(agent) => format!("use {}", self.program[*agent].name),
+                    Named::Callee(callee) => format!("call {}", self.program.name_of(callee)),
+                }
+            });
         unused.or_else(|| progress.setback.as_ref().map(|_| "make a call that succeeds".to_owned()))
     }
 
@@ -184,6 +195,9 @@ impl Turn<'_> {
 
     pub(super) fn plan_slot(&self) -> Option<Slot> {
         let State::Waiting(wait) = &self.task.state else { return None };
+        if wait.on == Awaited::Floor {
+            return None;
+        }
         let playbook = &self.program[self.task.frame.playbook];
         let (mut callables, _) = self.callables(&[], &playbook.body.advice.names, &playbook.notes);
         // Making an open call again could repeat its side effect.

@@ -9,7 +9,7 @@ use super::action::{Field, Kind};
 use super::callables::describe;
 use super::slot::{Need, Purpose, Slot};
 use crate::machine::turn::Turn;
-use crate::program::{Callee, DESCRIPTION_STEP};
+use crate::program::{CURRENT_MEETING, Callee, DESCRIPTION_STEP, Expect, SHARED_STATE};
 use crate::syntax::text::{clip, is_word_character};
 
 const PREAMBLE: &str = "You are an agent that follows a playbook. A runtime keeps the place: do just the step it \
@@ -26,6 +26,9 @@ const PLANNING: &str = "The answer resumes the playbook by itself whenever it co
 /// A program with no tools cannot act on the world, so its author means such a step to be spoken.
 const WITHOUT_TOOLS: &str =
     " This program is only a conversation: a step that takes an action with no call for it is done by announcing it.";
+
+const IN_A_MEETING: &str = "You have the floor in a meeting, and speak as yourself alone. Say only what is new, and \
+    only if the step calls for it. Whoever you name answers first.";
 
 /// How many steps before and after the one in hand are shown.
 const STEPS_SHOWN: usize = 40;
@@ -57,6 +60,7 @@ impl Turn<'_> {
             );
             lines.extend((!playbook.notes.is_empty()).then(|| format!("Notes:\n{}", playbook.notes)));
         }
+        lines.extend(self.task.meeting().map(|_| IN_A_MEETING.to_owned()));
         lines.retain(|line| !line.is_empty());
         lines.join("\n")
     }
@@ -84,6 +88,7 @@ impl Turn<'_> {
         for (name, value) in self.agent.visible(self.task) {
             let is_placeholder = name.starts_with('{');
             let named = is_placeholder
+                || [CURRENT_MEETING, SHARED_STATE].contains(&name)
                 || slots.iter().any(|slot| slot.text.split(|c| !is_word_character(c)).any(|word| word == name));
             if named || room > 0 {
                 let json = value.json();
@@ -155,11 +160,12 @@ impl Turn<'_> {
             || slot.kinds.iter().any(|&kind| slot.fields(kind).any(|field| field == Field::Set));
         terms.extend(slot.wanted.iter().filter(|_| settable).map(|wanted| {
             let verb = if wanted.need == Need::Optional { "may set" } else { "set" };
-            format!(
-                "{verb} \"{}\"{}",
-                wanted.place.name,
-                wanted.expect.map(|expect| format!(" to {}", expect.describe())).unwrap_or_default()
-            )
+            let to = if wanted.place.is_shared_state() {
+                Some("a dict of just the keys that change")
+            } else {
+                wanted.expect.map(Expect::describe)
+            };
+            format!("{verb} \"{}\"{}", wanted.place.name, to.map(|to| format!(" to {to}")).unwrap_or_default())
         }));
         let terms = if terms.is_empty() { String::new() } else { format!("\n ({})", terms.join("; ")) };
         // Told only the step again, a small model does it again.
@@ -203,8 +209,14 @@ impl Turn<'_> {
             line += &format!(",\"{}\":{example}", field.key());
         }
         let remark = offering().any(|slot| slot.fields(kind).any(|field| field == Field::Remark));
-        let meaning = if planned && kind == Kind::Say { "tell the user" } else { meaning };
-        format!("{line}}} {meaning}{}", if remark { " (any \"text\" is told to the user first)" } else { "" })
+        let meaning = match kind {
+            Kind::Say if planned => "tell the user",
+            Kind::Say if self.speaks_to_meeting() => "say this to the meeting, which completes the step",
+            Kind::AskAgent if self.task.meeting().is_some() => "ask one agent, aloud, and get its answer",
+            Kind::TellAgent if self.task.meeting().is_some() => "send one agent a private message",
+            _ => meaning,
+        };
+        format!("{line}}} {meaning}{}", if remark { " (any \"text\" is said first)" } else { "" })
     }
 }
 

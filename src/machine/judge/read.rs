@@ -7,6 +7,7 @@ use super::schema::MAX_PLANNED;
 use super::slot::{Need, Purpose, Slot, Wanted, trigger_key};
 use super::{Thinking, json};
 use crate::machine::call::{Arguments, Target, checked};
+use crate::machine::meeting::invitees;
 use crate::machine::task::{State, Task};
 use crate::machine::turn::Turn;
 use crate::machine::{Agent, Reply, Ticket};
@@ -212,6 +213,11 @@ impl Reader<'_> {
             agent = chosen.ok_or_else(|| format!("\"on\" must say which {} to call", program[agent.agent].name))?;
         }
         let arguments = checked(program, callee, arguments).map_err(|failure| failure.message().to_owned())?;
+        if let (&Callee::Playbook(playbook), None) = (callee, &self.task.invitation)
+            && agent == self.agent.address
+        {
+            invitees(self.agent, program, playbook, &arguments).map_err(|failure| failure.message().to_owned())?;
+        }
         Ok(Target::Callee(agent, callee.clone(), arguments))
     }
 
@@ -263,7 +269,9 @@ impl Agent {
         let mut texts = Vec::new();
         for slot in &thinking.slots {
             let Some(json) = object.get(&slot.key) else { break };
-            if matches!(kind(slot, json), Ok(Kind::Say | Kind::Ask)) {
+            if matches!(kind(slot, json), Ok(Kind::Say | Kind::Ask))
+                && task.meeting().is_none_or(|meeting| meeting.is_attended())
+            {
                 texts.extend(json[Field::Text.key()].as_str().map(|text| text.trim().to_owned()));
             }
             match (Reader { program, agent: self, task }).slot(slot, &object) {

@@ -61,7 +61,7 @@ impl Lowering<'_> {
             self.is_exact(&child.text) && (Header::parse(&child.text).is_none() || !child.children.is_empty())
         };
         let are_steps = children.is_empty() || children.iter().any(is_step);
-        if are_steps && self.exact(text) || self.wait(text, siblings) {
+        if are_steps && (self.exact(text) || self.adjourn(text)) || self.wait(text, siblings) {
             return self.children(step, children, 1);
         }
         let wording = self.wording(text);

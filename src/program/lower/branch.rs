@@ -73,7 +73,10 @@ impl Lowering<'_> {
                 if header.keyword == Keyword::Else {
                     self.emit(Op::Pass);
                 } else {
-                    let (condition, otherwise) = (self.condition(head), self.label());
+                    let is_news =
+                        self.listening && strip_any(&item.text, &["when"]).is_some() && !self.is_expression(head);
+                    let news = format!("{head} (Judge only what was said since your last turn.)");
+                    let (condition, otherwise) = (self.condition(if is_news { &news } else { head }), self.label());
                     self.emit(Op::Branch { condition, wanted, otherwise, rescues });
                     chain.otherwise = Some(otherwise);
                 }

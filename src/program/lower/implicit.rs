@@ -18,7 +18,9 @@ impl Lowering<'_> {
         let create = self.directory.program.callee_of(Builtin::CreateAgent);
         names.extend(wording.creation(self.directory).map(|_| Named::Callee(create)));
         let liberties = vec![Liberty::Say, Liberty::Ask, Liberty::Return, Liberty::Message, Liberty::Tolerate];
-        self.emit(Op::Prose(Prose { duty: Some(Duty::Return), names, liberties, ..goal }));
+        let mut prose = Prose { duty: Some(Duty::Return), names, liberties, ..goal };
+        self.seat(&mut prose, &playbook.description);
+        self.emit(Op::Prose(prose));
     }
 
     pub(super) fn raw(&mut self, playbook: &Playbook) {
@@ -79,6 +81,14 @@ impl Lowering<'_> {
             vec![Liberty::Say, Liberty::End],
         );
         self.emit(Op::Jump(start));
+        self.body
+    }
+
+    /// What an agent does with an invitation that several of its meeting playbooks might fit.
+    pub fn join(mut self, span: Span) -> Body {
+        let text =
+            "You are invited to a meeting on $topic. Call your meeting playbook that fits it, or fail if none does.";
+        self.fixed(span, text, Duty::Leave, Vec::new());
         self.body
     }
 

@@ -13,7 +13,13 @@ impl Lowering<'_> {
             let error = Diagnostic::error("a loop takes one variable");
             self.report(error.hint("loop over the dict for each `$key`, and read `$dict[$key]`"));
         }
-        let (head, inline) = match self.divide(header, item) {
+        let wanted = header.keyword == Keyword::While;
+        let is_conditional = wanted || header.keyword == Keyword::Until;
+        let lasting =
+            header.cuts().first().copied().filter(|(head, _)| is_conditional && self.lasts_the_meeting(head, wanted));
+        let (head, inline) = match lasting
+            .map_or_else(|| self.divide(header, item), |(head, tail)| Division::Clear { head, inline: Some(tail) })
+        {
             Division::Clear { head, inline } => (head, inline),
             Division::Doubtful if item.children.is_empty() => match header.cuts()[..] {
                 [(head, tail), ..] if header.keyword == Keyword::Repeat => (head, Some(tail)),
@@ -46,8 +52,9 @@ impl Lowering<'_> {
                 }
             }
             // Nor is "While you are at it, check the address".
-            _ if one_line && !self.is_expression(head) => return false,
-            keyword => self.repeat(head, *keyword == Keyword::While, body),
+            _ if one_line && !self.is_expression(head) && lasting.is_none() => return false,
+            _ if self.meeting.is_some() && !self.is_expression(head) => self.meeting_loop(head, wanted, body),
+            _ => self.repeat(head, wanted, body),
         }
         true
     }
@@ -113,13 +120,11 @@ impl Lowering<'_> {
         // `Repeat until` begins with a pass if only that pass can set what it tests.
         if wanted || testable {
             self.emit(Op::Branch { condition, wanted, otherwise: labels.done, rescues: None });
-            self.pass(labels, body);
-            self.end_pass(step, labels, listens);
+            self.listening_pass(step, labels, listens, body);
         } else {
             let calls = std::mem::take(&mut self.calls);
             self.emit(Op::Pass);
-            self.pass(labels, body);
-            self.end_pass(step, labels, listens);
+            self.listening_pass(step, labels, listens, body);
             self.calls = calls;
             self.emit_for(step, Op::Branch { condition, wanted, otherwise: labels.done, rescues: None });
         }
@@ -133,7 +138,12 @@ impl Lowering<'_> {
         self.loops.pop();
     }
 
-    fn end_pass(&mut self, step: usize, labels: Loop, listens: bool) {
+    /// A pass, and after it a wait for words if the loop `listens`.
+    pub(super) fn listening_pass(&mut self, step: usize, labels: Loop, listens: bool, body: impl FnOnce(&mut Self)) {
+        let outer = self.listening;
+        self.listening |= listens;
+        self.pass(labels, body);
+        self.listening = outer;
         self.mark(labels.next);
         if listens {
             self.emit_for(step, Op::Listen);

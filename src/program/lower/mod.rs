@@ -6,6 +6,7 @@ mod command;
 mod exact;
 mod implicit;
 mod looping;
+mod meeting;
 mod prose;
 mod route;
 mod triggers;
@@ -15,7 +16,7 @@ use super::directory::Directory;
 use super::resolve::{Fault, Resolver};
 use super::scope::Scope;
 use super::wording::Wording;
-use super::{Advice, AgentId, Body, Callee, ERROR, Instruction, Label, Op, Place, Step};
+use super::{Advice, AgentId, Body, Callee, ERROR, Instruction, Label, Op, Place, PlaybookId, Step};
 use crate::syntax::text::unquoted;
 use crate::syntax::{Diagnostic, Diagnostics, MAX_EXPRESSION_DEPTH, Playbook, Span, Target};
 
@@ -52,6 +53,10 @@ pub struct Lowering<'a> {
     name: String,
     /// The step is within an `If` that deals with a failure.
     handling: bool,
+    /// Present in a meeting's playbook.
+    meeting: Option<meeting::Sitting>,
+    /// The step is within a conversation's or a meeting's loop.
+    listening: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -76,11 +81,13 @@ impl<'a> Lowering<'a> {
             calls: Vec::new(),
             name: String::new(),
             handling: false,
+            meeting: None,
+            listening: false,
         }
     }
 
     /// The playbook's body, and its reads of variables that no step so far provides.
-    pub fn playbook(mut self, playbook: &Playbook) -> (Body, Vec<Read>) {
+    pub fn playbook(mut self, id: PlaybookId, playbook: &Playbook) -> (Body, Vec<Read>) {
         self.scope.enter(playbook);
         self.name.clone_from(&playbook.name);
         for parameter in &playbook.parameters {
@@ -88,6 +95,9 @@ impl<'a> Lowering<'a> {
                 let place = Place { name: parameter.name.clone(), local: true };
                 self.scope.declare(&place, of, playbook.span);
             }
+        }
+        if self.directory.program[id].meeting.is_some() {
+            self.convene(playbook);
         }
         if playbook.is_python {
             self.begin("1".to_owned(), "(Python)", playbook.span);
@@ -121,6 +131,8 @@ impl<'a> Lowering<'a> {
             judgement: None,
             rescue: None,
             is_routed: false,
+            is_for_user: self.directory.program.has_meetings && self.wording(text).addresses_the_user(),
+            exit: self.meeting.and_then(|meeting| meeting.exit),
         });
         (self.step, self.started) = (self.body.steps.len() - 1, false);
         if unquoted(text).any(|(.., depth)| depth > MAX_EXPRESSION_DEPTH) {

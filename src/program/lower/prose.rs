@@ -38,11 +38,15 @@ impl Lowering<'_> {
         let specific = duty.is_some() || !uses.is_empty() || Target::split(text).is_some();
         prose.liberties = wording.liberties(duty, specific, self.loops.last().map(|innermost| innermost.done));
         let mut names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
+        let invite = self.directory.program.callee_of(Builtin::InviteToMeeting);
+        names.extend((self.meeting.is_some() && wording.has("invite")).then_some(Named::Callee(invite)));
         if let Some(creation) = creation {
             names.push(create);
             prose.liberties.extend(creation.is_plural.then_some(Liberty::Repeat));
         }
-        self.emit(Op::Prose(Prose { duty, uses, names, deferred: deferred && !waits, ..prose }));
+        let mut prose = Prose { duty, uses, names, deferred: deferred && !waits, ..prose };
+        self.seat(&mut prose, text);
+        self.emit(Op::Prose(prose));
     }
 
     /// `text` with its placeholders and the variables that it names.

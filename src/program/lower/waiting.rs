@@ -47,6 +47,9 @@ impl Lowering<'_> {
     /// Whom `text` waits for, if it is a `Wait for …` and no pause.
     pub(super) fn awaited(&self, text: &str) -> Option<Sender> {
         let text = Target::split(text).map_or(text, |(_, value)| value);
+        if self.is_patient(text) {
+            return Some(Sender::Anyone);
+        }
         strip_any(text, &["wait for", "await"])?;
         let wording = self.wording(text);
         let is_timer = wording.is_a_pause() || Form::candidates(text).any(|form| matches!(form, Form::Sleep { .. }));
@@ -81,9 +84,28 @@ impl Lowering<'_> {
             || dollars(text).count() > 1
             || target.as_ref().is_some_and(|target| target.of.is_some());
         let into = target.filter(|_| !more).map(|target| self.target(&target));
-        let again = self.label();
+        let attends = |agent: &AgentId| {
+            let program = self.directory.program;
+            program[*agent].is_human || program[*agent].playbooks.iter().any(|&id| program[id].meeting.is_some())
+        };
+        if self.meeting.is_some()
+            && !(paired && (from == Sender::User || !siblings.asked.iter().chain(&siblings.called).all(attends)))
+        {
+            self.await_words(text, from, into);
+        } else {
+            self.await_mail(text, Await { from, paired, all, into }, siblings);
+        }
+        // "Stay on this step until then" asks for nothing more.
+        if more && !wording.has("stay") {
+            self.prose_step(&format!("{text} (The wait is over. Do the rest.)"), &[], false);
+        }
+        true
+    }
+
+    fn await_mail(&mut self, text: &str, wanted: Await, siblings: &Siblings) {
+        let (wording, again, Await { from, paired, all, .. }) = (self.wording(text), self.label(), wanted.clone());
         self.mark(again);
-        self.emit(Op::Await(Await { from, paired, all, into }));
+        self.emit(Op::Await(wanted));
         if !paired && from == Sender::Anyone && !wording.takes_any_message() {
             self.branch_on_claim(&format!("The messages so far say that this wait is over: {text}"), again, None);
         } else if paired
@@ -95,10 +117,6 @@ impl Lowering<'_> {
             // No later step would collect the asks that are still open.
             self.emit(Op::Await(Await { from: Sender::Anyone, paired, all: true, into: None }));
         }
-        if more {
-            self.prose_step(&format!("{text} (The wait is over. Do the rest.)"), &[], false);
-        }
-        true
     }
 
     /// The variable that is to hold what `text` waits for.

@@ -24,6 +24,7 @@ pub const PRESENT: &str = "describe present explain show report reveal display s
 pub const ADDRESS: &str = "ask tell call consult notify";
 pub const EMPLOY: &str = "use using via through run invoke query have check";
 pub const FETCH: &str = "get fetch request look retrieve find load obtain pull";
+pub const HOLD: &str = "have hold start join host convene";
 pub const CREATE: &str = "create spawn";
 pub const PREPOSITIONS: &str = "for to with from about in on at by named called and then that which who if";
 pub const CONFER: &str = "check verify confirm validate";

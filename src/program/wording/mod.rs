@@ -7,6 +7,7 @@ mod creation;
 mod duties;
 mod lexicon;
 mod liberties;
+mod meeting;
 mod names;
 mod structure;
 

@@ -1,9 +1,9 @@
 //! The agents, playbooks and tools that a text names, and which of them it says to call.
 
-use super::lexicon::{ADDRESS, AFTER_A_NAME, ARTICLES, CONFER, EMPLOY, FETCH, PRESENT, SPEAK, USER};
+use super::lexicon::{ADDRESS, AFTER_A_NAME, ARTICLES, CONFER, EMPLOY, FETCH, HOLD, PRESENT, SPEAK, USER};
 use super::{Word, Wording};
 use crate::program::directory::Directory;
-use crate::program::{AgentId, Named};
+use crate::program::{AgentId, Callee, Named};
 
 const MAX_NAME_WORDS: usize = 6;
 
@@ -14,6 +14,8 @@ pub(super) struct Reference {
     pub end: usize,
     /// Spelt as a name, unlike the "weather" of "describe the weather".
     pub proper: bool,
+    /// It is a meeting that the text says to hold.
+    is_held: bool,
 }
 
 pub(super) fn find(words: &[Word], speaker: AgentId, directory: &Directory) -> Vec<Reference> {
@@ -52,7 +54,14 @@ pub(super) fn find(words: &[Word], speaker: AgentId, directory: &Directory) -> V
         {
             (end, named, proper) = (member.0, Named::Callee(member.1.clone()), true);
         }
-        references.push(Reference { named, start, end, proper });
+        let is_meeting =
+            matches!(&named, Named::Callee(Callee::Playbook(id)) if directory.program[*id].meeting.is_some());
+        let is_held =
+            is_meeting && words[..start].iter().rfind(|word| !word.is(ARTICLES)).is_some_and(|cue| cue.is(HOLD));
+        // Within a meeting, "the meeting" is the one in hand.
+        if is_held || !is_meeting || proper {
+            references.push(Reference { named, start, end, proper: proper || is_held, is_held });
+        }
         start = end;
     }
     references
@@ -108,7 +117,8 @@ impl Wording<'_> {
                 verb.is(SPEAK) && !std::ptr::eq(verb, cue) || verb.is(PRESENT) || self.takes(cue.clause, USER);
             let listed =
                 last_end.is_some_and(|end| self.words[end..reference.start].iter().all(|word| word.is("and the")));
-            let called = cue.is(ADDRESS)
+            let called = reference.is_held
+                || cue.is(ADDRESS)
                 || cue.is(EMPLOY)
                 || cue.is("from with") && verb.is(FETCH)
                 || cue.is("with") && verb.is(CONFER)
