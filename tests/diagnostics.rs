@@ -69,3 +69,10 @@ fn parties() {
                  ## Plain\noptional_attendees: Guest\n- Return\n# Guest\n# Ada:Human\n## Own\n- Return";
     snapshot!("diagnostics-parties", diagnose(&main_with(steps)));
 }
+
+#[test]
+fn forks() {
+    let steps = "- $n = 0\n- In parallel\n  - $a = 1\n  - $a = 2\n  - Return\n- For each $x in [1], in parallel\n  - $n += $x\n  - Break\n\
+                 - @Codr fix it\n\n# Coder\nmodel: the red one";
+    snapshot!("diagnostics-forks", diagnose(&main_with(steps)));
+}

@@ -216,3 +216,21 @@ fn a_folder_that_the_program_is_not_in_has_no_say_over_keys_or_approvals() {
     Test::new().file("playbooks.toml", "model.temperature = 0.5").model(&server).exits(0, &line);
     assert_eq!(server.bodies()[0]["temperature"], 0.5);
 }
+
+#[test]
+fn an_agent_or_a_playbook_may_name_its_own_model() {
+    let greet = "- Greet the user";
+    let program = format!(
+        "---\nmodel: openai/front\n---\n# A\n## Main\ncli_entry: true\n{greet}\n- B.One()\n- B.Two()\n\
+         # B\nmodel: openai/agent\n## One\npublic: true\n{greet}\n## Two\npublic: true\nmodel: openai/playbook\n{greet}"
+    );
+    let server = Server::scripted([HI; 6].map(Response::text));
+    let test = Test::new().file("main.md", &program).env("OPENAI_BASE_URL", &server.url);
+    test.run(0);
+    test.exits(0, "run main.md --model openai/flag");
+    let models: Vec<Json> = server.bodies().iter().map(|body| body["model"].clone()).collect();
+    assert_eq!(models, ["front", "agent", "playbook", "flag", "agent", "playbook"]);
+    test.file("main.md", program.replace("openai/agent", "groq/x"))
+        .run(2)
+        .notes("`groq` needs a key\n  --> main.md:11:1");
+}

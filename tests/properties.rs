@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use fastrand::Rng;
-use playbooks::machine::{Agent, Ending, Failure, Job, Order, Outcome, Reply, Report, Run, Settings, Status};
+use playbooks::machine::{Agent, Ending, Failure, Habits, Job, Order, Outcome, Reply, Report, Run, Settings, Status};
 use playbooks::program::{AgentId, Catalog, Program, Tool, Value, compile};
 use playbooks::syntax::Source;
 use serde::Serialize;
@@ -38,6 +38,15 @@ const STEPS: &[&str] = &[
     "WaitForMessage(user)",
     "Have Post deliver it",
     "$xs = [$x]",
+    "Cal.Serve()",
+    "Create a Cal",
+    "Talk(attendees=[\"Ann\", \"Bob\", \"Cal\"])",
+    "Talk(attendees=[\"Bob\", \"Cal\", \"user\"])",
+    "$y = Ask Bob \"?\"",
+    "Wait for all",
+    "@Bob work out the $x",
+    "For each $n in [1, 2], in parallel, Serve()",
+    "$all = For each $n in [1, 2], in parallel, name a colour",
 ];
 const TRIGGERS: &[&str] = &[
     "When you need it",
@@ -60,14 +69,15 @@ fn block(rng: &mut Rng, depth: usize) -> String {
 }
 
 fn program(rng: &mut Rng) -> Program {
-    let text = ["Ann", "Bob"].map(|name| {
+    let text = ["Ann", "Bob", "Cal"].map(|name| {
+ let talk = block(rng, 0).replace("the chat goes on", "the meeting is active");
         let (main, serve, trigger) = (block(rng, 0), block(rng, 1), rng.choice(TRIGGERS).unwrap());
-        format!("# {name}\n## Main\n### Trigger\n- At the start\n### Steps\n- $x = 0\n{main}## Serve\npublic: true\n### Trigger\n- {trigger}\n### Steps\n{serve}")
+        format!("# {name}\n## Main\n### Trigger\n- At the start\n### Steps\n- $x = 0\n{main}## Serve\npublic: true\n### Trigger\n- {trigger}\n### Steps\n{serve}## Talk\nmeeting: true\n{talk}")
     });
     let send = Tool { name: "send".to_owned(), schema: json!({}), ..Tool::default() };
     let (program, diagnostics) = compile(
         Source::new("random.md", &(text.concat() + "# Post\nremote:\n  command: x")),
-        &Catalog::from([(AgentId(2), vec![send])]),
+        &Catalog::from([(AgentId(3), vec![send])]),
     );
     assert_eq!(diagnostics.errors(), 0, "{}", text.concat());
     program
@@ -101,7 +111,12 @@ fn restored<T: Serialize + DeserializeOwned>(value: &T) -> T {
 /// If `restoring`, each machine is saved and loaded again before each transition.
 fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) {
     let mut rng = Rng::with_seed(seed);
-    let settings = Settings { has_model: true, fuse: rng.bool(), attended: rng.bool(), ..Settings::default() };
+    let settings = Settings {
+        has_model: true,
+        habits: Habits { fuse: rng.bool(), context_bytes: 300 },
+        attended: rng.bool(),
+        ..Settings::default()
+    };
     let mut agents = BTreeMap::new();
     let (mut run, mut now, mut log) = (Run::default(), 0, Vec::new());
     let (mut mail, mut handled, mut jobs, mut reading) = (VecDeque::new(), VecDeque::new(), Vec::new(), false);

@@ -23,7 +23,7 @@ fn consecutive_steps_share_a_request() {
     let steps = "- Greet the user\n- Tell the user a joke";
     let fused = Simulation::steps(steps).reply(json!({ "step1": say("Hi"), "step2": say("Ha") }));
     assert_eq!(fused.run().says(&["Hi", "Ha"]).all("step_started", "line"), ["6", "7"]);
-    let apart = Simulation::steps(steps).settings(|settings| settings.fuse = false);
+    let apart = Simulation::steps(steps).settings(|settings| settings.habits.fuse = false);
     apart
         .reply(json!({ "step1": say("Hi"), "step2": say("early") }))
         .reply(json!({ "step2": say("Ha") }))

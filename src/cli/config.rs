@@ -13,8 +13,7 @@ use crate::syntax::{Diagnostic, Span};
 const FILE_NAME: &str = "playbooks.toml";
 
 /// Keys that Playbooks AI reads, and that have no meaning here.
-const IGNORED: [&str; 9] = [
-    "artifact_result_threshold",
+const IGNORED: [&str; 8] = [
     "debug",
     "langfuse",
     "litellm",
@@ -33,6 +32,8 @@ pub struct Config {
     pub max_requests: Option<u32>,
     /// In seconds.
     pub command_timeout: Option<NonZero<u32>>,
+    /// In bytes.
+    pub artifact_result_threshold: Option<usize>,
     pub allow: Vec<String>,
 }
 

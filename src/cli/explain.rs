@@ -1,7 +1,7 @@
 //! `check --explain`: how each step is read.
 
 use super::remark::{BOLD, DIM, JUDGED};
-use crate::program::{Address, Duty, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
+use crate::program::{Address, Duty, Fork, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
 use crate::syntax::text::printable;
 
 pub fn explain(program: &Program) -> String {
@@ -73,6 +73,7 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
             Sender::Anyone if wanted.paired => "waits for what was asked above".to_owned(),
             Sender::Anyone => "waits for any message".to_owned(),
         }),
+        Op::Fork { fork: Fork::Block(_) | Fork::Loop { .. }, .. } => facts.push("runs side by side".to_owned()),
         Op::Command { .. } => facts.push("runs a command".to_owned()),
         Op::Listen => facts.push("waits for words between passes".to_owned()),
         Op::UnlessHost(_) => facts.push("if it hosts, the model says when to stop".to_owned()),

@@ -6,6 +6,7 @@ mod config;
 mod editor;
 mod explain;
 mod file;
+mod models;
 mod piped;
 mod remark;
 mod run;

@@ -9,6 +9,7 @@ use futures::FutureExt;
 
 use super::arguments::Run;
 use super::config::Config;
+use super::models::{self, Endpoints};
 use super::piped::Piped;
 use super::remark::{DIM, Remarks};
 use super::surroundings::Surroundings;
@@ -16,9 +17,9 @@ use super::terminal::Terminal;
 use super::{Exit, Refused, file, note, refuse, report, usage};
 use crate::adapters::local::Local;
 use crate::adapters::mcp::Servers;
-use crate::adapters::openai::{Endpoint, OpenAi};
+use crate::adapters::openai::OpenAi;
 use crate::machine::{Ending, Event, Settings};
-use crate::program::{Catalog, Invocation, Program, STARTUP_MESSAGE, Value, compile};
+use crate::program::{Agent, Catalog, Invocation, Program, STARTUP_MESSAGE, Value, compile};
 use crate::runtime::{Person, Runtime};
 use crate::syntax::text::{count, printable};
 use crate::syntax::{Diagnostic, Diagnostics};
@@ -33,7 +34,7 @@ struct Launch<'a> {
     program: Program,
     warnings: Diagnostics,
     settings: Settings,
-    endpoint: Option<Endpoint>,
+    endpoints: Endpoints,
     servers: Arc<Servers>,
     surroundings: Surroundings,
     command_timeout: Duration,
@@ -73,19 +74,21 @@ impl<'a> Launch<'a> {
         let surroundings = Surroundings::of(&arguments.file)?;
         let environment = |name: &str| surroundings.environment.get(name).cloned();
         let config = Config::find(&surroundings)?;
-        let choice = match arguments.model.clone().or_else(|| environment("PLAYBOOKS_MODEL")) {
-            Some(model) => config.model.with_model(model.trim()),
-            None => config.model,
-        };
-        let endpoint = choice.resolve(&environment).map_err(refuse)?;
+        let endpoints =
+            models::endpoints(&program, arguments.model.as_deref(), &config.model, &environment).map_err(refuse)?;
         let takes_input = program.takes_input;
         let startup = takes_input.then(|| startup_message(arguments)).transpose().map_err(refuse)?;
         let settings = Settings {
             variables: startup.map(|message| (STARTUP_MESSAGE.to_owned(), message)).into_iter().collect(),
             first_message: arguments.message.clone().filter(|_| !takes_input),
             interactive: !arguments.non_interactive,
-            has_model: endpoint.is_some(),
-            fuse: endpoint.as_ref().is_some_and(|endpoint| endpoint.fuse),
+            has_model: !endpoints.is_empty(),
+            habits: endpoints.get(&None).map_or(Settings::default().habits, |endpoint| endpoint.habits),
+            other_habits: endpoints
+                .iter()
+                .filter_map(|(name, endpoint)| Some((name.clone()?, endpoint.habits)))
+                .collect(),
+            artifact_bytes: config.artifact_result_threshold,
             attended: !arguments.non_interactive && io::stdin().is_terminal() && io::stderr().is_terminal(),
             allow: [config.allow, arguments.allow.clone()].concat(),
             max_requests: arguments.max_requests.or(config.max_requests).unwrap_or(Settings::default().max_requests),
@@ -93,7 +96,7 @@ impl<'a> Launch<'a> {
         let servers = Arc::new(Servers::new(&program, &surroundings.folder, &environment).map_err(refuse)?);
         let command_timeout =
             Duration::from_secs(config.command_timeout.map_or(COMMAND_TIMEOUT_S, NonZero::get).into());
-        Ok(Self { arguments, program, warnings, settings, endpoint, servers, surroundings, command_timeout })
+        Ok(Self { arguments, program, warnings, settings, endpoints, servers, surroundings, command_timeout })
     }
 
     async fn start(mut self, mut person: impl Person) -> Result<Exit, Refused> {
@@ -117,13 +120,14 @@ impl<'a> Launch<'a> {
         }
         file::show(&self.warnings, &self.program.source)?;
         let entry = self.entry()?;
-        if let Some(name) = self.listener(&entry) {
+        if let Some(agent) = self.listener(&entry) {
             note(&format!(
                 "{DIM}Nothing has a start trigger, so {} is listening. `--playbook NAME` starts a playbook.{DIM:#}",
-                printable(name)
+                printable(&agent.name)
             ));
         }
-        let model = self.endpoint.map(|endpoint| Box::new(OpenAi::new(endpoint)) as _);
+        let models =
+            self.endpoints.into_iter().map(|(name, endpoint)| (name, Box::new(OpenAi::new(endpoint)) as _)).collect();
         let system = Box::new(Local::new(
             &self.program,
             &self.surroundings.folder,
@@ -131,24 +135,24 @@ impl<'a> Launch<'a> {
             self.command_timeout,
         ));
         let runtime =
-            Arc::new(Runtime { program: self.program, settings: self.settings, model, tools: self.servers, system });
+            Arc::new(Runtime { program: self.program, settings: self.settings, models, tools: self.servers, system });
         let ending = runtime.clone().run(id, entry, &mut person, stop).await;
         Ok(conclude(&ending, &runtime.program))
     }
 
     /// The agent that will listen to the user, if `entry` starts no playbook.
-    fn listener(&self, entry: &[Invocation]) -> Option<&str> {
-        self.program.agents.iter().find(|agent| agent.listen == entry[0].playbook).map(|agent| &*agent.name)
+    fn listener(&self, entry: &[Invocation]) -> Option<&Agent> {
+        self.program.agents.iter().find(|agent| agent.listen == entry[0].playbook)
     }
 
     fn entry(&self) -> Result<Vec<Invocation>, Refused> {
         let refuse = |error: &Diagnostic| refuse(error, Some(&self.program.source));
         let entry = self.program.entry(self.arguments.playbook.as_deref(), &self.arguments.parameters);
         let entry = entry.map_err(|error| refuse(&error))?;
-        if self.settings.has_model {
+        if self.endpoints.contains_key(&None) {
             return Ok(entry);
         }
-        if self.listener(&entry).is_some() {
+        if self.listener(&entry).is_some_and(|agent| agent.model.is_none()) {
             let error = Diagnostic::error("no playbook has a start trigger, and there is no model to pick one");
             return Err(refuse(&error.hint(
                 "give one the trigger `When program starts`, or pass `--playbook NAME` or `--model provider/name`",

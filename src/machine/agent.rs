@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::artifact::Artifacts;
 use super::contacts::Contacts;
 use super::effect::TaskId;
 use super::history::History;
@@ -25,6 +26,7 @@ pub struct Agent {
     pub(super) contacts: Contacts,
     pub(super) variables: IndexMap<String, Variable>,
     pub(super) history: History,
+    pub(super) artifacts: Artifacts,
     pub(super) inbox: Inbox,
     /// All but the one whose turn it is.
     pub(super) tasks: BTreeMap<TaskId, Task>,
@@ -54,6 +56,7 @@ impl Agent {
             contacts: Contacts::default(),
             variables: IndexMap::new(),
             history: History::default(),
+            artifacts: Artifacts::default(),
             inbox: Inbox::default(),
             tasks: BTreeMap::new(),
             to_start: VecDeque::new(),
@@ -81,6 +84,12 @@ impl Agent {
                 self.endow(variables);
             }
             Input::Call { caller, invocation } => _ = self.spawn(Origin::Call(caller), invocation),
+            Input::Branch(caller, seed) => {
+                let (frame, branch) = *seed;
+                let task = self
+                    .spawn(Origin::Call(caller), Invocation { playbook: frame.playbook, arguments: IndexMap::new() });
+                (task.frame, task.branch) = (frame, Some(branch.into()));
+            }
             Input::Letter(letter) => self.receive(letter, &mut transition),
             Input::Floor(meeting) => self.take_floor(*meeting, &mut transition),
             Input::Abandoned(ticket) => {
@@ -107,10 +116,12 @@ impl Agent {
                     self.turn(id, &mut transition, |turn| turn.abandon());
                 }
                 // With no steps to do, this task only attends to the triggers.
-                let id = self.spawn(
-                    Origin::Letter,
-                    Invocation { playbook: program[self.address.agent].listen, arguments: IndexMap::new() },
-                );
+                let id = self
+                    .spawn(
+                        Origin::Letter,
+                        Invocation { playbook: program[self.address.agent].listen, arguments: IndexMap::new() },
+                    )
+                    .id;
                 self.turn(id, &mut transition, |turn| {
                     turn.task.frame.go_to(usize::MAX);
                     if let Err(failure) = turn.fire_triggers(|when| matches!(when, When::End), &IndexMap::new()) {
@@ -153,7 +164,8 @@ impl Agent {
         act(&mut Turn { agent: self, task: &mut task, program, settings, now: *now, effects, effort: 0 });
         match task.state {
             State::Ready if !was_ready && self.active != Some(id) => self.ready.push_back(id),
-            State::Ready | State::Thinking(_) | State::Creating(_) => {}
+            State::Ready | State::Creating(_) => {}
+            State::Thinking(_) if !task.is_parallel() => {}
             _ if self.active == Some(id) => self.active = None,
             _ if was_ready => self.ready.retain(|other| *other != id),
             _ => {}
@@ -171,11 +183,10 @@ impl Agent {
         }
     }
 
-    pub(super) fn spawn(&mut self, origin: Origin, invocation: Invocation) -> TaskId {
+    pub(super) fn spawn(&mut self, origin: Origin, invocation: Invocation) -> &mut Task {
         let id = TaskId(self.next_serial());
-        self.tasks.insert(id, Task::new(id, origin, invocation));
         self.ready.push_back(id);
-        id
+        self.tasks.entry(id).or_insert(Task::new(id, origin, invocation))
     }
 
     pub(super) fn next_serial(&mut self) -> u64 {

@@ -29,6 +29,15 @@ impl Turn<'_> {
                 self.invite_more(&arguments[1])?;
                 self.provide(Value::Null)?;
             }
+            Builtin::SaveArtifact => {
+                let reference = self.save_artifact(&text(0), &text(1), arguments[2].clone());
+                self.provide(reference)?;
+            }
+            Builtin::LoadArtifact if self.task.frame.progress.pending.take().is_some() => {
+                let outcome = self.show_artifact(&text(0), &arguments[1]);
+                self.remember(|| outcome);
+            }
+            Builtin::LoadArtifact => self.provide(self.artifact(&text(0))?)?,
             Builtin::CreateAgent => self.create(arguments)?,
         }
         Ok(())

@@ -241,13 +241,8 @@ impl Turn<'_> {
         };
         self.emit(event);
         if self.is_memorable(intent) {
-            self.remember(|| {
-                format!(
-                    "you {} {name} {}",
-                    if matches!(detail, Value::Dict(_)) { "called" } else { "asked" },
-                    detail.json()
-                )
-            });
+            let verb = if matches!(detail, Value::Dict(_)) { "called" } else { "asked" };
+            self.remember_value(|| format!("you {verb} {name}"), &detail);
         }
     }
 
@@ -260,11 +255,11 @@ impl Turn<'_> {
     pub fn note_result(&mut self, intent: &Intent, result: &Result<Value, Failure>) -> Result<(), Failure> {
         let name = intent.name(self.program);
         if self.is_memorable(intent) {
-            self.remember(|| match result {
-                Ok(Value::Null) => format!("{name} finished"),
-                Ok(value) => format!("{name} answered {}", value.json()),
-                Err(failure) => format!("{name} failed: {}", Value::from(failure.message()).json()),
-            });
+            match result {
+                Ok(Value::Null) => self.remember(|| format!("{name} finished")),
+                Ok(value) => self.remember_value(|| format!("{name} answered"), value),
+                Err(failure) => self.remember_value(|| format!("{name} failed:"), &failure.message().into()),
+            }
         }
         if let Ok(value) = result {
             self.emit(Event::Returned { agent: self.name(), callee: name, value: value.clone() });

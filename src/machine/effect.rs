@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::branch::{Branch, Harvest};
 use super::contacts::Contact;
 use super::meeting::Meeting;
+use super::task::Frame;
 use super::{Event, Failure, Millis, Reply, Request};
 use crate::program::{Address, AgentId, Invocation, Value};
 use crate::syntax::Span;
@@ -33,6 +35,8 @@ pub enum Input {
         caller: Caller,
         invocation: Invocation,
     },
+    /// Run some steps of the caller's playbook, from where the frame stands.
+    Branch(Caller, Box<(Frame, Branch)>),
     Letter(Letter),
     /// It is this agent's turn in the meeting. Its first is its invitation.
     Floor(Box<Meeting>),
@@ -67,6 +71,7 @@ pub enum Outcome {
     Returned(Result<Value, Failure>),
     Replied(Result<Reply, Failure>),
     Created(Contact),
+    Joined(Box<Harvest>),
     Elapsed,
     /// `None` if nobody is there to type.
     Typed(Option<String>),

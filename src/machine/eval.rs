@@ -139,6 +139,7 @@ impl Evaluation<'_, '_> {
         if let Some(value) = self.replay() {
             return Ok(value);
         }
+        self.turn.borrow(place);
         let value = self.turn.agent.read(self.turn.task, place).cloned();
         let value = value.or(place.is_error().then_some(Value::Null)).ok_or_else(|| Stop::Unset(place.clone()))?;
         self.turn.task.frame.progress.log.push(value.clone());

@@ -8,7 +8,7 @@ use super::turn::Turn;
 use super::{Failure, Work, operators};
 use crate::program::{AgentId, Condition, Expect, Items, Label, Op, Place, Value};
 use crate::syntax::Type;
-use crate::syntax::text::{count, gist};
+use crate::syntax::text::count;
 
 impl Turn<'_> {
     /// Runs `op`. One that blocks is run again from its start, so none acts before it has its values.
@@ -63,9 +63,7 @@ impl Turn<'_> {
                     None => self.work(Work::Command { script: script.clone(), values }, "a command"),
                     Some(output) => {
                         if into.is_none() {
-                            self.remember(|| {
-                                format!("the command wrote {}", Value::from(gist(&output.to_string())).json())
-                            });
+                            self.remember_value(|| "the command wrote".to_owned(), &output);
                         }
                         self.conclude(into.as_ref(), self.read_as(into.as_ref(), output))?;
                     }
@@ -100,17 +98,32 @@ impl Turn<'_> {
                     items: None,
                     length: usize::try_from(times).unwrap_or(usize::MAX),
                     next: 0,
+                    collected: Vec::new(),
                 });
                 self.advance();
             }
             Op::Next { into, done } => match self.task.frame.loops.last_mut().and_then(Loop::next) {
-                Some(item) => self.conclude(into.as_ref(), item)?,
+                Some(item) => {
+                    self.conclude(into.as_ref(), item)?;
+                    self.task.frame.last = Value::Null;
+                }
                 None => self.jump(*done),
             },
-            Op::Leave => {
-                self.task.frame.loops.pop();
+            Op::Collect => {
+                let frame = &mut self.task.frame;
+                frame
+                    .loops
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|each| each.collected.push(std::mem::take(&mut frame.last)));
                 self.advance();
             }
+            Op::Leave { into } => {
+                let collected = self.task.frame.loops.pop().into_iter().flat_map(|each| each.collected);
+                self.conclude(into.as_ref(), collected.collect::<Value>().bounded()?)?;
+            }
+            Op::Fork { fork, past } => self.fork(fork, *past)?,
+            Op::Join { yields } => self.leave(Ok(yields.then(|| self.task.frame.last.clone()).into_iter().collect())),
             Op::Await(wanted) => self.collect(wanted)?,
             Op::Convene => self.convene()?,
             Op::Adjourn => self.adjourn(),
@@ -147,8 +160,9 @@ impl Turn<'_> {
     /// Ends the instruction in hand with `value`.
     pub fn conclude(&mut self, into: Option<&Place>, value: Value) -> Result<(), Failure> {
         if let Some(place) = into {
-            self.assign(place, value)?;
+            self.assign(place, value.clone())?;
         }
+        self.task.frame.last = value;
         self.advance();
         Ok(())
     }
@@ -198,7 +212,7 @@ impl Turn<'_> {
             return Err(Failure::new(format!("cannot loop over {}", items.describe()))
                 .hint("`For each` needs a list or a dict; `split` makes a list of text"));
         };
-        self.task.frame.loops.push(Loop { length: list.len(), items: Some(items), next: 0 });
+        self.task.frame.loops.push(Loop { length: list.len(), items: Some(items), next: 0, collected: Vec::new() });
         self.advance();
         Ok(())
     }

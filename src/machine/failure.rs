@@ -22,6 +22,10 @@ impl Failure {
         Box::new(Diagnostic::error(message)).into()
     }
 
+    pub fn no_model() -> Self {
+        Self::new("this step needs a model").hint("name one with `--model provider/name`").fatal()
+    }
+
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.diagnostic.hint = Some(hint.into());

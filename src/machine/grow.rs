@@ -34,8 +34,9 @@ impl Turn<'_> {
         let key = key.map(|key| evaluation.value(key)).transpose()?.unwrap_or_default().to_string();
         let item = evaluation.value(item)?;
         let bytes = key.len() + Value::from_iter([item.clone()]).size().ok_or_else(Value::too_large)?;
-        // With these two references gone, nothing is copied unless another variable shares the value.
+        // With these references gone, nothing is copied unless another variable shares the value.
         self.task.frame.progress.log.clear();
+        self.task.frame.last = Value::Null;
         self.store(place, Value::Null);
         let length = match &mut whole {
             Value::List(items) => {

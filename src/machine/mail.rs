@@ -109,7 +109,7 @@ impl Turn<'_> {
             return self.say_to(Some(to.agent), text);
         }
         let name = to.name(self.program);
-        self.remember(|| format!("you told {name} {}", Value::from(text.as_str()).json()));
+        self.remember_value(|| format!("you told {name}"), &Value::from(text.as_str()));
         self.emit(Event::MessageSent { agent: self.name(), to: name, text: text.clone() });
         match self.task.owed.iter().position(|ticket| ticket.agent == to) {
             Some(index) => {
@@ -125,7 +125,7 @@ impl Turn<'_> {
 
     fn note_letter(&mut self, letter: &Letter) {
         let sender = letter.from.name(self.program);
-        self.remember(|| format!("{sender} sent you {}", Value::from(letter.text.as_str()).json()));
+        self.remember_value(|| format!("{sender} sent you"), &Value::from(letter.text.as_str()));
     }
 
     /// `Wait for …`: takes the oldest open ask, or else the next message.

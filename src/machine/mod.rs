@@ -7,6 +7,8 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod agent;
+mod artifact;
+mod branch;
 mod builtin;
 mod call;
 mod contacts;
@@ -16,6 +18,7 @@ mod eval;
 mod event;
 mod execute;
 mod failure;
+mod fork;
 mod functions;
 mod grow;
 mod history;
@@ -42,7 +45,7 @@ pub use event::Event;
 pub use failure::Failure;
 pub use request::{Rejected, Reply, Request, Usage};
 pub use run::{Order, Prompt, Report, Run};
-pub use settings::Settings;
+pub use settings::{Habits, Settings};
 
 /// Milliseconds since the run started.
 pub type Millis = u64;

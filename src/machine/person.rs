@@ -14,25 +14,38 @@ impl<'a> Turn<'a> {
 
     /// Says `text` to whoever the step in hand is for: the meeting, or else the user.
     pub fn say(&mut self, text: String) {
-        if self.speaks_to_meeting() { self.speak(text, None) } else { self.say_to(None, text) }
+        let is_met = self.speaks_to_meeting();
+        match self.task.branch.as_mut().and_then(|branch| branch.spoken.as_mut()) {
+            _ if !is_met => self.say_to(None, text),
+            Some(spoken) if self.task.seats.is_empty() => {
+                spoken.push(text);
+                self.task.talk.spoken += 1;
+            }
+            _ => self.speak(text, None),
+        }
     }
 
     pub fn speaks_to_meeting(&self) -> bool {
-        self.task.meeting().is_some() && !self.current().is_for_user
+        let is_within = self.task.branch.as_ref().is_some_and(|branch| branch.spoken.is_some());
+        (is_within || self.task.meeting().is_some()) && !self.current().is_for_user
     }
 
     pub fn say_to(&mut self, to: Option<AgentId>, text: String) {
         let name = self.person(to);
-        self.remember(|| format!("you told {name} {}", Value::from(text.as_str()).json()));
+        self.remember_value(|| format!("you told {name}"), &Value::from(text.as_str()));
         self.task.talk.spoken += 1;
-        self.emit(Event::Said { agent: self.name(), text, to: to.map(|_| name.into()), meeting: None });
+        // The person has no other way to open an artifact that the words refer to.
+        let cited: Vec<String> = self.agent.artifacts.cited(&text).map(Value::to_string).collect();
+        for text in [text].into_iter().chain(cited) {
+            self.emit(Event::Said { agent: self.name(), text, to: to.map(|_| name.into()), meeting: None });
+        }
     }
 
     /// Puts a question to a person. The caller decides whether the task blocks on it.
     pub fn question(&mut self, to: Option<AgentId>, kind: QuestionKind) -> Ticket {
         if let QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) = &kind {
             let name = self.person(to);
-            self.remember(|| format!("you asked {name} {}", Value::from(text.as_str()).json()));
+            self.remember_value(|| format!("you asked {name}"), &Value::from(text.as_str()));
             self.task.talk.spoken += 1;
         }
         let (ticket, span) = (self.ticket(), self.current().span);
@@ -62,7 +75,7 @@ impl<'a> Turn<'a> {
         self.task.last_heard = text.into();
         self.task.frame.progress.last_call = None;
         let name = self.person(person);
-        self.remember(|| format!("{name} said {}", Value::from(text).json()));
+        self.remember_value(|| format!("{name} said"), &Value::from(text));
     }
 
     /// The person has answered the question that the task was blocked on.

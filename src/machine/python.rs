@@ -51,6 +51,8 @@ impl Turn<'_> {
         let (id, name) = (coroutine.id, self.program[self.task.frame.playbook].name.to_string());
         let mut variables: Vec<_> =
             self.agent.shared(self.task).map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        variables
+            .push(("_".to_owned(), self.task.callers.last().map(|caller| caller.last.clone()).unwrap_or_default()));
         variables.extend(self.task.meeting().is_none().then(|| (CURRENT_MEETING.to_owned(), Value::Null)));
         // The run fills in `created`, since it alone knows of them all.
         let (agent, message, created) = (self.agent.address, Value::dict(fields), Value::Null);
@@ -61,7 +63,9 @@ impl Turn<'_> {
         let field = |key: &str| message.field(key).cloned();
         if let Some(Value::Dict(changes)) = field("state") {
             for (name, value) in changes.iter() {
-                self.assign(&Place { name: name.clone(), local: false }, value.clone())?;
+                let place = Place { name: name.clone(), local: false };
+                self.borrow(&place);
+                self.assign(&place, value.clone())?;
             }
         }
         if let Some(error) = field("error") {

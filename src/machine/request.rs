@@ -9,6 +9,8 @@ use crate::syntax::Span;
 pub struct Request {
     /// The step that it is about.
     pub span: Span,
+    /// The model that the program names for it, in place of the run's.
+    pub model: Option<String>,
     /// The author's words and ours, and never anyone else's.
     pub instructions: String,
     pub prompt: String,

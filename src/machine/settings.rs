@@ -1,5 +1,7 @@
 //! What the host decides about a run before it starts.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::program::Value;
@@ -7,8 +9,11 @@ use crate::program::Value;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     pub has_model: bool,
-    /// Whether consecutive prose steps share a request.
-    pub fuse: bool,
+    /// Those of the run's model, and of each other that the program names.
+    pub habits: Habits,
+    pub other_habits: BTreeMap<String, Habits>,
+    /// The size past which a value becomes an artifact, if that is not to follow from the model's room.
+    pub artifact_bytes: Option<usize>,
     /// Whether a person is there to approve calls and to interrupt waits.
     pub attended: bool,
     /// Tools that need no approval: `tool`, `Agent.tool` or `Agent.*`.
@@ -23,11 +28,28 @@ pub struct Settings {
     pub interactive: bool,
 }
 
+/// How a model is best asked.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Habits {
+    /// Whether consecutive prose steps share a request.
+    pub fuse: bool,
+    /// The room in a request for the history. The room for other data follows from it.
+    pub context_bytes: usize,
+}
+
+impl Settings {
+    pub fn habits(&self, model: Option<&str>) -> Habits {
+        model.and_then(|model| self.other_habits.get(model)).copied().unwrap_or(self.habits)
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
             has_model: false,
-            fuse: true,
+            habits: Habits { fuse: true, context_bytes: 64 * 1024 },
+            other_habits: BTreeMap::new(),
+            artifact_bytes: None,
             attended: false,
             allow: Vec::new(),
             max_requests: 200,

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::branch::Branch;
 use super::call::{Intent, Target};
 use super::effect::{Caller, TaskId};
+use super::fork::Forked;
 use super::judge::Thinking;
 use super::meeting::{Meeting, Seat};
 use super::python::Coroutine;
@@ -30,6 +32,7 @@ pub struct Task {
     pub seats: Vec<Seat>,
     /// The meeting that it was started to join, until it does.
     pub invitation: Option<Box<Meeting>>,
+    pub branch: Option<Box<Branch>>,
     pub talk: Talk,
     /// The triggers to look into before the task goes on.
     pub stirred: Vec<usize>,
@@ -48,7 +51,7 @@ pub enum Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum State {
     Ready,
-    /// The agent does nothing else meanwhile.
+    /// The agent does nothing else meanwhile, but for parallel steps.
     Thinking(Box<Thinking>),
     /// Nor does it meanwhile, but that is only a moment.
     Creating(Ticket),
@@ -75,6 +78,8 @@ pub struct Frame {
     pub position: usize,
     pub locals: IndexMap<String, Value>,
     pub loops: Vec<Loop>,
+    /// The value of the latest step that had one.
+    pub last: Value,
     pub asks: Vec<OpenAsk>,
     /// The latest answer from another agent that no `Wait for …` has collected.
     pub answered: Option<(Address, Value)>,
@@ -99,6 +104,8 @@ pub struct Loop {
     pub items: Option<Value>,
     pub length: usize,
     pub next: usize,
+    /// The value of each pass so far, if the loop collects them.
+    pub collected: Vec<Value>,
 }
 
 /// A call that a later step will collect.
@@ -116,6 +123,7 @@ pub struct Progress {
     /// that stopped for a call starts over and is fed these, so it takes the same path.
     pub log: Vec<Value>,
     pub coroutine: Option<Coroutine>,
+    pub forked: Option<Box<Forked>>,
     /// The user's answer, until the instruction takes it.
     #[serde(with = "crate::program::optional")]
     pub heard: Option<Value>,
@@ -132,6 +140,8 @@ pub struct Progress {
     /// The model's last call failed.
     pub setback: Option<Failure>,
     pub query: Option<String>,
+    /// The parts of artifacts that the model has asked to see.
+    pub loaded: VecDeque<String>,
     /// The latest question to a person.
     pub question: Option<String>,
     /// The type that the last answer to an exact question did not fit.
@@ -152,6 +162,7 @@ impl Task {
             owed: Vec::new(),
             seats: Vec::new(),
             invitation: None,
+            branch: None,
             talk: Talk::default(),
             stirred: Vec::new(),
             last_heard: Value::Null,
@@ -181,6 +192,7 @@ impl Frame {
             position: 0,
             locals: invocation.arguments,
             loops: Vec::new(),
+            last: Value::Null,
             asks: Vec::new(),
             answered: None,
             failure: None,

@@ -86,10 +86,17 @@ impl<'a> Turn<'a> {
                     self.fire(trigger, &Arguments::new())?
                 }
                 When::Assigned(_, Some(_)) => {}
-                _ => judged.push(trigger),
+                _ => judged.push(index),
             }
         }
-        if judged.is_empty() { Ok(()) } else { self.judge_triggers(&judged) }
+        if judged.is_empty() {
+            return Ok(());
+        }
+        if self.summarise()? {
+            self.task.stirred = judged;
+            return Ok(());
+        }
+        self.judge_triggers(&judged.into_iter().map(|index| &self.triggers()[index]).collect::<Vec<_>>())
     }
 
     fn holds(&mut self, term: &Term, trigger: &Trigger) -> Result<bool, Failure> {
@@ -108,7 +115,7 @@ impl<'a> Turn<'a> {
     /// The triggered playbook has returned `value` to the step that it interrupted.
     pub fn resume_after_trigger(&mut self, playbook: PlaybookId, value: Value) {
         let name = &self.program[playbook].name;
-        self.remember(|| format!("{name} is over, and returned {}", value.json()));
+        self.remember_value(|| format!("{name} is over, and returned"), &value);
         let is_about_message =
             self.triggers().iter().any(|own| own.playbook == playbook && matches!(own.when, When::Heard));
         if is_about_message && matches!(self.op(), Some(Op::Listen)) {

@@ -54,17 +54,6 @@ impl<'a> Turn<'a> {
         ticket
     }
 
-    /// Adds a line to the history. Only a model ever reads it.
-    pub fn remember(&mut self, line: impl FnOnce() -> String) {
-        if self.settings.has_model {
-            let place = match &self.task.state {
-                State::Waiting(wait) => format!("{} s into the wait", wait.elapsed_s(self.now)),
-                _ => format!("{} {}", self.program[self.task.frame.playbook].name, self.current().number),
-            };
-            self.agent.history.push(format!("[{place}] {}", line()));
-        }
-    }
-
     /// Runs the instruction in hand until it is done or blocks.
     pub fn step(&mut self) {
         if self.has_triggers_to_attend_to() {
@@ -202,7 +191,12 @@ impl<'a> Turn<'a> {
             result = self.depart(*meeting, result);
         }
         self.task.state = State::Finished;
-        let caller = self.task.caller().map(|caller| caller.ticket);
+        let mut caller = self.task.caller().map(|caller| caller.ticket);
+        if let Some(harvest) = self.harvest(&result)
+            && let Some(ticket) = caller.take()
+        {
+            self.effects.push(Effect::Send(ticket.agent, Input::Settled(ticket, Outcome::Joined(harvest.into()))));
+        }
         for ticket in std::mem::take(&mut self.task.owed).into_iter().chain(caller) {
             self.answer(ticket, result.clone());
         }
@@ -250,6 +244,8 @@ impl<'a> Turn<'a> {
         let open = self.task.frames().flat_map(|frame| &frame.asks).filter(|ask| ask.answer.is_none());
         let recalls: Vec<Effect> = open.map(|ask| ask.intent.recall(ask.ticket)).collect();
         self.effects.extend(recalls);
+        let forks = self.task.frames().filter_map(|frame| frame.progress.forked.as_ref());
+        self.effects.extend(forks.flat_map(|forked| forked.recalls()));
         self.task.state = State::Finished;
     }
 }

@@ -1,5 +1,6 @@
 //! Reading and assigning variables.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::effect::TaskId;
@@ -15,24 +16,30 @@ pub struct Variable {
     writer: TaskId,
 }
 
+impl Task {
+    /// The `$variables` that it sees otherwise than its agent's other tasks do. The last of a name counts.
+    pub fn overrides(&self) -> impl DoubleEndedIterator<Item = (&str, &Value)> {
+        let apart = self.branch.iter().filter(|_| self.callers.is_empty() || self.is_parallel());
+        let own = self.kept.iter().chain(apart.flat_map(|branch| &branch.variables));
+        own.map(|(name, value)| (name.as_str(), value))
+            .chain(self.meeting_variables().map(|(name, value)| (name as &str, value)))
+    }
+}
+
 impl Agent {
     /// The value at `place`, as `task` sees it.
     pub(super) fn read<'a>(&'a self, task: &'a Task, place: &Place) -> Option<&'a Value> {
         if place.local {
             return task.frame.locals.get(&place.name);
         }
-        let met = task.meeting_variables().find(|(name, _)| *name == place.name).map(|(_, value)| value);
-        met.or_else(|| task.kept.get(&place.name))
-            .or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
+        let own = task.overrides().rfind(|(name, _)| *name == place.name).map(|(_, value)| value);
+        own.or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
     }
 
     /// The agent's variables, as `task` sees them.
     pub(super) fn shared<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        let own = self
-            .variables
-            .iter()
-            .map(|(name, variable)| (name.as_str(), task.kept.get(name).unwrap_or(&variable.value)));
-        own.chain(task.meeting_variables().map(|(name, value)| (name as &str, value)))
+        let variables = self.variables.iter().map(|(name, variable)| (name.as_str(), &variable.value));
+        variables.chain(task.overrides()).collect::<IndexMap<_, _>>().into_iter()
     }
 
     /// Every variable that `task` can see, its own first.
@@ -56,16 +63,23 @@ impl Turn<'_> {
     }
 
     pub fn store(&mut self, place: &Place, value: Value) {
-        let name = place.name.clone();
+        let (name, is_apart) = (place.name.clone(), self.task.keeps_apart(place));
+        if is_apart {
+            self.note_write(place, &value);
+        }
         if place.local {
             self.task.frame.locals.insert(name, value);
             return;
         }
-        self.stir_triggers(|when| matches!(when, When::Assigned(places, _) if places.contains(place)));
         if let Some(seat) = self.task.seats.last_mut().filter(|_| place.is_shared_state()) {
             seat.meeting.shared = value;
             return;
         }
+        if let Some(branch) = self.task.branch.as_mut().filter(|_| is_apart) {
+            branch.variables.insert(name, value);
+            return;
+        }
+        self.stir_triggers(|when| matches!(when, When::Assigned(places, _) if places.contains(place)));
         self.task.kept.swap_remove(&name);
         // A task that waits goes on seeing what it assigned, whatever is served meanwhile.
         if let Some(old) = self.agent.variables.insert(name, Variable { value, writer: self.task.id })

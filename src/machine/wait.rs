@@ -20,6 +20,10 @@ pub enum Awaited {
     /// An open ask that an earlier step made.
     Ask(Ticket),
     Message(Sender),
+    /// Its own parallel steps.
+    Branches,
+    /// A step that another agent performs.
+    Errand,
     /// Its turn in a meeting.
     Floor,
 }
@@ -33,6 +37,13 @@ pub struct Wait {
     timer: Option<Ticket>,
     since: Millis,
     notified_s: u64,
+}
+
+impl Awaited {
+    /// Whoever has the floor, and each parallel step, minds its own waits. More remarks on them would be noise.
+    pub fn is_timed(self) -> bool {
+        !matches!(self, Self::Floor | Self::Branches)
+    }
 }
 
 impl Wait {
@@ -71,8 +82,7 @@ impl Turn<'_> {
 
     /// Sets the timer for the next notification or planned action.
     pub fn wind_clock(&mut self) {
-        // Were each member of a meeting to mind the time, their remarks would drown it.
-        let Some(wait) = self.waiting().filter(|wait| wait.on != Awaited::Floor) else { return };
+        let Some(wait) = self.waiting().filter(|wait| wait.on.is_timed()) else { return };
         let due_s = wait.planner.next_due_s().unwrap_or(u64::MAX).min(wait.notified_s + NOTIFY_EVERY_S);
         let (until, old) = (wait.since + due_s * 1_000, wait.timer.take());
         self.effects.extend(old.map(Effect::Cancel));
@@ -104,6 +114,10 @@ impl Turn<'_> {
                 return Ok(());
             }
         }
+        if let Outcome::Joined(harvest) = outcome {
+            self.reap(ticket, *harvest);
+            return Ok(());
+        }
         match (self.waiting(), outcome) {
             (Some(wait), Outcome::Elapsed) if wait.timer == Some(ticket) => {
                 wait.timer = None;
@@ -123,7 +137,7 @@ impl Turn<'_> {
             (Some(_), outcome) => self.plan_settled(ticket, outcome),
             // The wait ended while these words were on their way. Later steps should know of them.
             (None, Outcome::Typed(Some(text))) => {
-                self.remember(|| format!("the user said {}", Value::from(text).json()));
+                self.remember_value(|| "the user said".to_owned(), &Value::from(text));
                 Ok(())
             }
             (None, _) => Ok(()),
@@ -169,6 +183,10 @@ impl Turn<'_> {
             Some(Awaited::Call(ticket)) => frame.progress.pending.as_ref().map(|intent| intent.recall(ticket)),
             Some(Awaited::Ask(ticket)) => {
                 frame.asks.extract_if(.., |ask| ask.ticket == ticket).next().map(|ask| ask.intent.recall(ticket))
+            }
+            Some(Awaited::Branches | Awaited::Errand) => {
+                self.effects.extend(frame.progress.forked.take().iter().flat_map(|forked| forked.recalls()));
+                None
             }
             Some(Awaited::Work(ticket)) => Some(Effect::Cancel(ticket)),
             Some(Awaited::Message(_) | Awaited::Floor) | None => None,

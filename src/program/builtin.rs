@@ -14,9 +14,11 @@ pub enum Builtin {
     EndProgram,
     CreateAgent,
     InviteToMeeting,
+    SaveArtifact,
+    LoadArtifact,
 }
 
-pub(super) const COUNT: usize = 7;
+pub(super) const COUNT: usize = 9;
 
 /// Each one's name, its parameters, and what the model is told if it is offered. A parameter
 /// with a `?` may be left out.
@@ -33,6 +35,13 @@ const ALL: [(Builtin, &str, &[&str], &str); COUNT] = [
         "Creates one agent of the kind agent_klass. Any other arguments become its variables.",
     ),
     (Builtin::InviteToMeeting, "InviteToMeeting", &["meeting_id", "attendees"], "Invites more agents to this meeting."),
+    (Builtin::SaveArtifact, "SaveArtifact", &["name", "summary", "value"], "Keeps a large value under a name."),
+    (
+        Builtin::LoadArtifact,
+        "LoadArtifact",
+        &["artifact_name", "part?"],
+        "Shows an artifact, if you need more of it than you see. A long one has parts, from 1.",
+    ),
 ];
 
 /// Whether `name`, as the target or source of a message, is the person.
@@ -59,6 +68,7 @@ pub(super) fn playbooks() -> impl Iterator<Item = Playbook> {
         cli_entry: false,
         builtin: Some(builtin),
         meeting: None,
+        model: None,
         body: Body::default(),
     })
 }

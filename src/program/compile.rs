@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value as Json;
-
 use super::directory::Directory;
 use super::lower::{Lowering, Read};
+use super::metadata::{allowed, find, flag, model, stands_by};
 use super::scope::{Scope, given_at_creation};
 use super::trigger::Sort;
 use super::{
     Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Meeting, Op, Parameter, Playbook, PlaybookId, Program,
     Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, unsupported,
 };
-use crate::syntax::{self, Diagnostic, Diagnostics, Entry, Expr, Part, Source, Type, name};
+use crate::syntax::{self, Diagnostic, Diagnostics, Expr, Part, Source, name};
 
 /// The tools of the remote agents whose servers have been asked. Calls of any other remote
 /// agent's tools are taken on trust.
@@ -29,6 +28,7 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
         agents: Vec::new(),
         playbooks: Vec::new(),
         allow,
+        model: model(&document.metadata, &mut diagnostics),
         has_code: false,
         has_meetings: false,
         takes_input,
@@ -99,7 +99,8 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
     }
     program.agents.push(Agent {
         is_human: agent.is_human,
-        stands_by: find(&agent.metadata, "startup_mode").is_some_and(|entry| entry.value == "standby"),
+        stands_by: stands_by(&agent.metadata, diagnostics),
+        model: model(&agent.metadata, diagnostics),
         keeps_mail: false,
         name: agent.name.as_str().into(),
         span: agent.span,
@@ -135,6 +136,7 @@ fn signature(agent: AgentId, playbook: &mut syntax::Playbook, diagnostics: &mut 
         starts,
         cli_entry: flag(&playbook.metadata, "cli_entry", diagnostics),
         builtin: None,
+        model: model(&playbook.metadata, diagnostics),
         meeting,
         body: Body::default(),
     }
@@ -188,31 +190,6 @@ fn constant(expr: &Expr) -> Option<Value> {
         }
         _ => None,
     }
-}
-
-fn find<'a>(metadata: &'a [Entry], key: &str) -> Option<&'a Entry> {
-    metadata.iter().find(|entry| entry.key == key)
-}
-
-fn flag(metadata: &[Entry], key: &str, diagnostics: &mut Diagnostics) -> bool {
-    find(metadata, key).is_some_and(|entry| {
-        let value = Expect::Declared(Type::Bool).read(&Value::from(&entry.value).to_string());
-        if value.is_none() {
-            let error = Diagnostic::error(format!("`{key}` must be true or false")).at(entry.span);
-            diagnostics.push(error.hint(format!("write `{key}: true` on a line of its own")));
-        }
-        value == Some(Value::Bool(true))
-    })
-}
-
-fn allowed(metadata: &[Entry], diagnostics: &mut Diagnostics) -> Vec<String> {
-    let Some(entry) = find(metadata, "allow") else { return Vec::new() };
-    let list = if entry.value.is_string() { Json::Array(vec![entry.value.clone()]) } else { entry.value.clone() };
-    serde_json::from_value(list).unwrap_or_else(|_| {
-        let error = Diagnostic::error("`allow` must list the names of tools").at(entry.span);
-        diagnostics.push(error.hint("write it as in `allow: [Files.write, Tickets.*]`"));
-        Vec::new()
-    })
 }
 
 /// What is known of an agent only once every agent has been declared.

@@ -110,7 +110,7 @@ impl Program {
         Ok(Invocation { playbook, arguments })
     }
 
-    /// The steps and triggers that need a model, among those that `entry` can reach without one.
+    /// The steps and triggers that need the run's model, among those that `entry` can reach without one.
     /// Each has its reason, which is empty for prose.
     pub fn judged_lines(&self, entry: &[Invocation]) -> Vec<(Span, &str)> {
         let (mut reached, mut agents) = (BTreeSet::new(), BTreeSet::new());
@@ -136,8 +136,11 @@ impl Program {
         }
         // An agent that listens needs a model for its triggers, and those say so better.
         reached.retain(|&playbook| playbook != self[self[playbook].agent].listen);
+        agents.retain(|&agent| self[agent].model.is_none());
+        reached.retain(|&playbook| self[playbook].model.is_none() && agents.contains(&self[playbook].agent));
         let steps = reached.into_iter().flat_map(|playbook| &self[playbook].body.steps);
         let triggers = agents.into_iter().flat_map(|agent| &self[agent].triggers).filter(|trigger| trigger.is_judged());
+        let steps = steps.filter(|step| step.performer.is_none_or(|agent| self[agent].model.is_none()));
         let steps = steps.filter_map(|step| Some((step.span, step.judgement.as_deref()?)));
         steps.chain(triggers.map(|trigger| (trigger.span, "the model says when this holds"))).collect()
     }

@@ -1,5 +1,7 @@
 //! The instructions that steps are lowered to.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Address, AgentId, Callee, Piece, Place, Prose, Term};
@@ -75,8 +77,21 @@ pub enum Op {
         into: Option<Place>,
         done: Label,
     },
-    /// Ends the innermost loop over items.
-    Leave,
+    /// Keeps the last value of the innermost loop's pass.
+    Collect,
+    /// Ends the innermost loop over items, and assigns what it has collected.
+    Leave {
+        into: Option<Place>,
+    },
+    /// Runs steps in tasks of their own, and goes on at `past` when all have joined.
+    Fork {
+        fork: Fork,
+        past: Label,
+    },
+    /// Ends such a task, with its last value if it `yields`.
+    Join {
+        yields: bool,
+    },
     Await(Await),
     /// Waits for the user or the meeting, unless they were heard since the last time here.
     Listen,
@@ -112,6 +127,16 @@ pub enum Items {
     Each(Term),
     Times(Term),
     Prose(Prose),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Fork {
+    /// `In parallel`, with the start of each branch.
+    Block(Vec<Label>),
+    /// A pass for each item of the loop that has just been entered.
+    Loop { start: Label, item: Place, into: Option<Place> },
+    /// `@Agent …`, which is lent the variables that the step names.
+    Errand { start: Label, agent: AgentId, names: BTreeSet<String> },
 }
 
 /// `Wait for …`

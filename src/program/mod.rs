@@ -10,6 +10,7 @@ mod entry;
 mod instruction;
 mod lower;
 mod meeting;
+mod metadata;
 mod prose;
 mod remote;
 mod resolve;
@@ -31,7 +32,7 @@ pub use address::Address;
 pub use builtin::{Builtin, is_person};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
-pub use instruction::{Await, Condition, Instruction, Items, Label, Op, Sender};
+pub use instruction::{Await, Condition, Fork, Instruction, Items, Label, Op, Sender};
 pub use meeting::{ATTENDEES, CURRENT_MEETING, Meeting, SHARED_STATE, TOPIC, is_meeting};
 pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
@@ -63,6 +64,8 @@ pub struct Program {
     pub playbooks: Vec<Playbook>,
     /// Tools that the front matter lets the model call without approval.
     pub allow: Vec<String>,
+    /// The one that the front matter names.
+    pub model: Option<ModelName>,
     /// It mentions `$startup_message`, which takes all of the piped input.
     pub takes_input: bool,
     has_code: bool,
@@ -90,6 +93,7 @@ pub struct Agent {
     pub listen: PlaybookId,
     /// What it does with an invitation that several of its meeting playbooks might fit.
     pub join: PlaybookId,
+    pub model: Option<ModelName>,
     pub remote: Option<Remote>,
     pub tools: Vec<Tool>,
     pub triggers: Vec<Trigger>,
@@ -114,7 +118,15 @@ pub struct Playbook {
     pub cli_entry: bool,
     pub builtin: Option<Builtin>,
     pub meeting: Option<Meeting>,
+    pub model: Option<ModelName>,
     pub body: Body,
+}
+
+/// `model: provider/name`
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ModelName {
+    pub name: String,
+    pub span: Span,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -152,6 +164,10 @@ pub struct Step {
     /// What it says is for the user, even in a meeting.
     pub is_for_user: bool,
     pub exit: Option<Exit>,
+    /// How many forks it is within. No failure jumps out of one.
+    pub forks: usize,
+    /// The other agent that does it.
+    pub performer: Option<AgentId>,
 }
 
 /// The way out of the meeting's loop that a step is in, where that many loops over items are open.
@@ -164,6 +180,12 @@ pub struct Exit {
 impl Program {
     pub fn agent_ids(&self) -> impl Iterator<Item = AgentId> + use<> {
         (0..self.agents.len()).map(AgentId)
+    }
+
+    /// The models that agents and playbooks name for themselves.
+    pub fn models(&self) -> impl Iterator<Item = &ModelName> {
+        let playbooks = self.playbooks.iter().map(|playbook| &playbook.model);
+        self.agents.iter().map(|agent| &agent.model).chain(playbooks).flatten()
     }
 
     pub fn has_remote_agent(&self) -> bool {

@@ -4,13 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{CURRENT_MEETING, Expect, Place, SHARED_STATE};
 use crate::syntax::text::{unquoted, word};
-use crate::syntax::{self, Diagnostic, Header, Item, Keyword, Source, Span, Target, Type, Variable};
+use crate::syntax::{self, Diagnostic, Each, Header, Item, Keyword, Source, Span, Target, Type, Variable};
 
 /// The variable that holds the failure which an `If` deals with.
 pub const ERROR: &str = "error";
 
 /// The variable that holds what the run was given on its standard input.
 pub const STARTUP_MESSAGE: &str = "startup_message";
+
+/// How many words the name after an `@` may have.
+pub const MAX_PERFORMER_WORDS: usize = 4;
 
 #[derive(Default)]
 pub struct Scope {
@@ -77,7 +80,9 @@ impl Scope {
         }
         self.bound.extend(playbook.parameters.iter().map(|parameter| parameter.name.clone()));
         Item::walk(&playbook.steps, &mut |item| {
-            if let Some(Header { keyword: Keyword::ForEach(Some(variable)), .. }) = Header::parse(&item.text) {
+            if let Some(Header { keyword: Keyword::ForEach(Some(variable)), .. }) =
+                Header::parse(&Each::parse(unperformed(&item.text)).map_or(item.text.clone(), |each| each.line))
+            {
                 self.bound.insert(variable.name);
             }
             self.bare
@@ -147,8 +152,16 @@ impl Scope {
     }
 }
 
+/// `text` from the first word at which the step of an `@Agent` could assign or loop.
+fn unperformed(text: &str) -> &str {
+    let rests = text.match_indices(' ').take(MAX_PERFORMER_WORDS).map(|(offset, _)| &text[offset + 1..]);
+    let mut rests = rests.take_while(|_| text.starts_with('@'));
+    rests.find(|rest| Target::split(rest).is_some() || Header::parse(rest).is_some()).unwrap_or(text)
+}
+
 /// What a line assigns, itself or in a step that follows its condition.
 fn targets(text: &str) -> Vec<Variable> {
+    let text = unperformed(text);
     let header = Header::parse(text);
     let tails =
         header.iter().flat_map(|header| header.cuts().into_iter().map(|(_, tail)| tail).take(2).chain([header.clause]));

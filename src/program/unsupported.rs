@@ -28,12 +28,6 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
                     "routes such as this",
                     "the routes are `halt`, `continue` and `go back to …`, as a sub-bullet of the step",
                 );
-            } else if text.to_lowercase().starts_with("in parallel") {
-                refuse(
-                    item.span,
-                    "parallel blocks",
-                    "list the steps in order, or ask several agents and then `Wait for all`",
-                );
             } else if quoted_after("notify") {
                 refuse(item.span, "notifications", "use `Say`, or call a tool of an MCP server");
             } else if quoted_after("skip") {

@@ -39,7 +39,7 @@ async fn ask(
     link: &Link,
     previews: Option<UnboundedSender<Mail>>,
 ) -> Result<Reply, Failure> {
-    let model = link.runtime.model.as_ref().ok_or_else(|| Failure::new("this run has no model").fatal())?;
+    let model = link.runtime.models.get(&request.model).ok_or_else(Failure::no_model)?;
     let mut due = Instant::now();
     let mut progress = |text: &str| {
         if let Some(mailbox) = previews.as_ref().filter(|_| Instant::now() >= due) {

@@ -19,7 +19,8 @@ use crate::syntax::Diagnostic;
 pub struct Runtime {
     pub program: Program,
     pub settings: Settings,
-    pub model: Option<Box<dyn Model>>,
+    /// By the name that the program gives each. The run's own has none.
+    pub models: HashMap<Option<String>, Box<dyn Model>>,
     pub tools: Arc<dyn Tools>,
     pub system: Box<dyn System>,
 }

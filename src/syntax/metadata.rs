@@ -6,9 +6,9 @@ use super::lines::{Kind, Line};
 use super::text::{is_word_character, straighten};
 use super::{Diagnostic, Diagnostics, Entry, Span, name};
 
-pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode"];
+pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode", "model"];
 pub const PLAYBOOK_KEYS: &[&str] =
-    &["public", "cli_entry", "execution_mode", "meeting", "required_attendees", "optional_attendees"];
+    &["public", "cli_entry", "execution_mode", "model", "meeting", "required_attendees", "optional_attendees"];
 const BLOCK_KEY: &str = "metadata";
 
 /// The front matter's entries, and the offset at which the Markdown starts.

@@ -24,6 +24,7 @@ pub struct Simulation {
     replies: VecDeque<(u64, Result<String, ModelError>)>,
     tools: Vec<FakeTool>,
     keyboard: Keyboard,
+    summary: Option<String>,
 }
 
 struct FakeTool {
@@ -65,6 +66,11 @@ impl Simulation {
     pub fn reply_after(mut self, seconds: u64, reply: Json) -> Self {
         self.replies.push_back((seconds, Ok(reply.as_str().map_or_else(|| reply.to_string(), str::to_owned))));
         self.settings(|settings| settings.has_model = true)
+    }
+
+    /// The reply to each request that takes any text.
+    pub fn summarising(self, summary: &str) -> Self {
+        Self { summary: Some(summary.to_owned()), ..self }
     }
 
     pub fn model_error(mut self, error: ModelError) -> Self {
@@ -112,11 +118,16 @@ impl Simulation {
         let shown: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.render(Some(&source), false)).collect();
         assert_eq!(diagnostics.errors(), 0, "{}", shown.join("\n"));
         let entry = program.entry(None, &[]).unwrap();
-        let world = World(Arc::new(Script { replies: self.replies.into(), tools: self.tools, ..Script::default() }));
-        let model = Some(Box::new(world.clone()) as _);
+        let world = World(Arc::new(Script {
+            replies: self.replies.into(),
+            tools: self.tools,
+            summary: self.summary,
+            ..Script::default()
+        }));
+        let models = [(None, Box::new(world.clone()) as _)].into();
         let system = Box::new(world.clone());
         let runtime =
-            Arc::new(Runtime { program, settings: self.settings, model, tools: Arc::new(world.clone()), system });
+            Arc::new(Runtime { program, settings: self.settings, models, tools: Arc::new(world.clone()), system });
         let executor = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         let ending = executor.block_on(async {
             self.keyboard.started = Some(Instant::now());
@@ -142,6 +153,7 @@ impl Simulation {
 struct Script {
     replies: Mutex<VecDeque<(u64, Result<String, ModelError>)>>,
     tools: Vec<FakeTool>,
+    summary: Option<String>,
     requests: Mutex<Vec<Request>>,
     calls: Mutex<Vec<(String, Json)>>,
 }
@@ -154,6 +166,9 @@ impl Model for World {
     /// A decision about a wait takes the next reply only if that is a plan, and else plans nothing.
     async fn reply(&self, request: &Request, _: &mut (dyn for<'a> FnMut(&'a str) + Send)) -> Result<Reply, ModelError> {
         self.0.requests.lock().unwrap().push(request.clone());
+        if let Some(text) = self.0.summary.clone().filter(|_| request.schema.is_null()) {
+            return Ok(Reply { text, ..Reply::default() });
+        }
         let fits = |(_, reply): &mut (u64, Result<String, ModelError>)| {
             !request.background || reply.as_ref().map_or(true, |text| text.starts_with("{\"plan\""))
         };

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::provider::{PROVIDERS, Provider, Shape};
 use crate::adapters::{Environment, http};
+use crate::machine::Habits;
 use crate::syntax::{Diagnostic, fault, name};
 
 /// What the user may say about the model.
@@ -23,11 +24,12 @@ pub struct Choice {
     /// In seconds.
     pub timeout: Option<NonZero<u32>>,
     pub fuse: Option<bool>,
+    pub context_bytes: Option<NonZero<usize>>,
     pub shape: Option<Shape>,
 }
 
 pub struct Endpoint {
-    pub fuse: bool,
+    pub habits: Habits,
     pub(super) provider: &'static Provider,
     pub(super) model: String,
     pub(super) url: Url,
@@ -47,7 +49,7 @@ impl Choice {
     pub fn with_model(self, full: &str) -> Self {
         let chosen = Self { provider: None, name: Some(full.to_owned()), ..self.clone() };
         let other = self.names().zip(chosen.names()).is_some_and(|(old, new)| !old.0.eq_ignore_ascii_case(new.0));
-        if other { Self { base_url: None, shape: None, fuse: None, ..chosen } } else { chosen }
+        if other { Self { base_url: None, shape: None, fuse: None, context_bytes: None, ..chosen } } else { chosen }
     }
 
     /// The provider, and the model if one is named.
@@ -95,7 +97,14 @@ impl Choice {
         // A hosted model's hidden reasoning counts toward the limit.
         let tokens = self.max_completion_tokens.map_or(if small { 2_048 } else { 16_384 }, NonZero::get);
         Ok(Some(Endpoint {
-            fuse: self.fuse.unwrap_or(!small),
+            habits: Habits {
+                fuse: self.fuse.unwrap_or(!small),
+                // Local servers commonly start with a window of 4,096 tokens.
+                context_bytes: self
+                    .context_bytes
+                    .map_or(if small { 4_000 } else { 64 * 1024 }, NonZero::get)
+                    .max(1_000),
+            },
             provider,
             model: model.to_owned(),
             url,

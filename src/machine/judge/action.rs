@@ -36,6 +36,8 @@ pub enum Field {
     Text,
     /// Words for the user that an action may come with.
     Remark,
+    /// What a step that only thinks has come to.
+    Note,
     Query,
     Seconds,
     Value,
@@ -51,6 +53,7 @@ impl Field {
             Self::On => "on",
             Self::Args => "args",
             Self::Text | Self::Remark => "text",
+            Self::Note => "note",
             Self::Query => "query",
             Self::Seconds => "seconds",
             Self::Value => "value",
@@ -63,9 +66,9 @@ impl Field {
 impl Kind {
     /// Its word in a reply, its fields, and what the prompt says of it.
     pub fn spec(self) -> (&'static str, &'static [Field], &'static str) {
-        use Field::{Agent, Args, Name, On, Query, Reason, Remark, Seconds, Set, Text, Value};
+        use Field::{Agent, Args, Name, Note, On, Query, Reason, Remark, Seconds, Set, Text, Value};
         match self {
-            Self::Done => ("done", &[Set], "the step is complete"),
+            Self::Done => ("done", &[Note, Set], "the step is complete"),
             Self::Say => ("say", &[Text, Set], "tell the user this, which completes the step"),
             Self::Return => ("return", &[Value, Remark, Set], "leave the playbook with this result"),
             Self::Ask => ("ask", &[Text], "ask the user, and get their answer"),
@@ -94,7 +97,7 @@ impl Kind {
 /// A reply's action, once it has been checked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Action {
-    Done(Assignments),
+    Done(Assignments, Option<String>),
     Say(String, Assignments),
     Return(Value, Option<String>, Assignments),
     Ask(String),
@@ -109,6 +112,7 @@ pub enum Action {
     Verdict(bool, Assignments),
     Items(Value),
     Fire(Vec<Invocation>),
+    Condense(usize, String),
 }
 
 /// An action for a time, in seconds since its wait began.

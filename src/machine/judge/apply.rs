@@ -1,7 +1,7 @@
 //! Carrying out a reply, slot by slot.
 
 use super::action::{Action, Assignments};
-use super::slot::{Purpose, Slot};
+use super::slot::{Need, Purpose, Slot};
 use super::{MAX_REPAIRS, Thinking, read};
 use crate::machine::call::{Intent, Target};
 use crate::machine::effect::QuestionKind;
@@ -9,6 +9,7 @@ use crate::machine::task::State;
 use crate::machine::turn::Turn;
 use crate::machine::{Event, Failure, Reply};
 use crate::program::{Liberty, Named, Value};
+use crate::syntax::text::clip;
 
 impl Turn<'_> {
     pub fn judged(&mut self, mut thinking: Thinking, reply: Result<Reply, Failure>) -> Result<(), Failure> {
@@ -58,12 +59,17 @@ impl Turn<'_> {
 
     /// Says whether the next instruction is now in hand.
     fn act(&mut self, slot: &Slot, action: Action) -> Result<bool, Failure> {
-        let completes = slot.purpose == Purpose::Step && matches!(action, Action::Done(_) | Action::Say(..));
+        let completes = slot.purpose == Purpose::Step && matches!(action, Action::Done(..) | Action::Say(..));
         self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
         // The model has seen any answer to its own question, so no instruction is to take it.
-        self.task.frame.progress.heard.take_if(|_| slot.purpose != Purpose::Triggers);
+        self.task.frame.progress.heard.take_if(|_| !matches!(slot.purpose, Purpose::Triggers | Purpose::Summary(_)));
+        // A value that the step only may change is one that it builds on.
+        slot.wanted.iter().filter(|wanted| wanted.need == Need::Optional).for_each(|wanted| self.borrow(&wanted.place));
         match action {
-            Action::Done(assignments) => self.enact(None, assignments),
+            Action::Done(assignments, note) => {
+                note.into_iter().for_each(|note| self.remember_value(|| "you noted".to_owned(), &note.into()));
+                self.enact(None, assignments);
+            }
             Action::Say(text, assignments) => self.enact(Some(text), assignments),
             Action::Return(value, remark, assignments) => {
                 self.enact(remark, assignments);
@@ -112,6 +118,10 @@ impl Turn<'_> {
             }
             Action::Items(items) => self.enter(items)?,
             Action::Fire(fired) => fired.into_iter().for_each(|invocation| self.queue(invocation)),
+            Action::Condense(mark, summary) => {
+                let summary = clip(&summary, self.room() / 3).to_owned();
+                self.agent.history.condense(mark, summary);
+            }
             Action::UseResult => {}
         }
         if completes {
@@ -121,8 +131,12 @@ impl Turn<'_> {
     }
 
     fn enact(&mut self, text: Option<String>, assignments: Assignments) {
+        let result = self.task.frame.progress.result.clone().or(text.as_deref().map(Value::from));
+        if let Some(last) = assignments.first().map(|(_, value)| value.clone()).or(result) {
+            self.task.frame.last = last;
+        }
         for (place, value) in assignments {
-            let old = self.task.meeting().filter(|_| place.is_shared_state()).map(|meeting| meeting.shared.clone());
+            let old = self.agent.read(self.task, &place).filter(|_| place.is_shared_state()).cloned();
             self.store(&place, old.unwrap_or_default().patched(value));
         }
         text.into_iter().for_each(|text| self.say(text));

@@ -6,6 +6,7 @@
 mod action;
 mod apply;
 mod callables;
+mod data;
 mod json;
 mod offer;
 mod prompt;
@@ -37,10 +38,34 @@ pub struct Thinking {
     slots: Vec<Slot>,
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
+    /// The model that the program names for the step in hand. A performer uses its own.
+    pub fn model(&self) -> Option<&'a str> {
+        let playbook = &self.program[self.task.frame.playbook];
+        let own = playbook.model.as_ref().filter(|_| playbook.agent == self.agent.address.agent);
+        own.or(self.heading().model.as_ref()).map(|model| model.name.as_str())
+    }
+
+    fn fuses(&self) -> bool {
+        self.settings.habits(self.model()).fuse
+    }
+
+    /// Asks for a summary of the oldest history, if that has outgrown its room, and says whether it did.
+    /// The step in hand then begins again.
+    pub fn summarise(&mut self) -> Result<bool, Failure> {
+        let Some((old, mark)) = self.agent.history.overflow(self.room()).filter(|_| !self.task.is_parallel()) else {
+            return Ok(false);
+        };
+        self.think(vec![Slot { text: self.summary_prompt(old), purpose: Purpose::Summary(mark), ..Slot::default() }])?;
+        Ok(true)
+    }
+
     /// Asks about the prose instruction in hand, and those that can share its request.
     pub fn judge(&mut self) -> Result<(), Stop> {
         let Some(prose) = self.prose() else { return Ok(()) };
+        if self.summarise()? {
+            return Ok(());
+        }
         let text = self.evaluation().text(&prose.text, |value| prompt::marked(&value.json()))?;
         let slots = self.slots(text);
         Ok(self.think(slots)?)
@@ -49,7 +74,7 @@ impl Turn<'_> {
     /// Asks which of `triggers` hold. The prose instruction in hand shares the request if it can.
     pub fn judge_triggers(&mut self, triggers: &[&Trigger]) -> Result<(), Failure> {
         let mut slots = vec![self.triggers_slot(triggers)];
-        if let Some([Piece::Literal(text)]) = self.prose().filter(|_| self.settings.fuse).map(|prose| &prose.text[..]) {
+        if let Some([Piece::Literal(text)]) = self.prose().filter(|_| self.fuses()).map(|prose| &prose.text[..]) {
             slots.extend(self.slots(text.clone()));
         }
         self.think(slots)
@@ -88,14 +113,23 @@ impl Turn<'_> {
 
     fn send(&mut self, slots: Vec<Slot>, background: bool) -> Result<Thinking, Failure> {
         if !self.settings.has_model {
-            return Err(Failure::new("this step needs a model").hint("name one with `--model provider/name`").fatal());
+            return Err(Failure::no_model());
         }
         let (instructions, prompt, schema) = match &slots[0] {
-            Slot { purpose: Purpose::Raw, text, .. } => (String::new(), text.clone(), serde_json::Value::Null),
-            _ => (self.instructions(), self.prompt(&slots), schema::of(&slots, self.program, self.settings.fuse)),
+            Slot { purpose: Purpose::Raw | Purpose::Summary(_), text, .. } => {
+                (String::new(), text.clone(), serde_json::Value::Null)
+            }
+            _ => (self.instructions(), self.prompt(&slots), schema::of(&slots, self.program, self.fuses())),
         };
-        let request =
-            Request { span: self.current().span, instructions, prompt, schema, rejected: Vec::new(), background };
+        let request = Request {
+            span: self.current().span,
+            model: self.model().map(str::to_owned),
+            instructions,
+            prompt,
+            schema,
+            rejected: Vec::new(),
+            background,
+        };
         if request.instructions.len() + request.prompt.len() > MAX_REQUEST_BYTES {
             let failure =
                 Failure::new(format!("the request for this step is larger than {} MiB", MAX_REQUEST_BYTES >> 20));
@@ -109,7 +143,7 @@ impl Turn<'_> {
         if thinking.slots[0].finish().is_some() {
             thinking.slots[0].kinds.retain(|kind| kind.ends_step());
             thinking.request.prompt = self.prompt(&thinking.slots);
-            thinking.request.schema = schema::of(&thinking.slots, self.program, self.settings.fuse);
+            thinking.request.schema = schema::of(&thinking.slots, self.program, self.fuses());
         }
     }
 

@@ -7,7 +7,8 @@ use crate::machine::task::{Progress, State, Talk};
 use crate::machine::turn::Turn;
 use crate::machine::wait::Awaited;
 use crate::program::{
-    Address, Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Sender, Trigger, Value, When,
+    Address, Builtin, Callee, Duty, Instruction, Liberty, Named, Op, Piece, Place, Prose, Role, Sender, Trigger, Value,
+    When,
 };
 use crate::syntax::text::strip_any;
 
@@ -18,8 +19,9 @@ impl Turn<'_> {
     pub(super) fn slots(&self, text: String) -> Vec<Slot> {
         let frame = &self.task.frame;
         let mut slots: Vec<Slot> = Vec::new();
+        let can_load = self.has_unseen_data(&text);
         let (mut text, fresh) = (Some(text), Progress::default());
-        let limit = if self.settings.fuse { MAX_FUSED_STEPS } else { 1 };
+        let limit = if self.fuses() { MAX_FUSED_STEPS } else { 1 };
         for instruction in self.program[frame.playbook].body.code[frame.position..].iter().take(limit) {
             let Some(prose) = instruction.op.prose() else { break };
             // A placeholder's value is not known until the steps before it are done.
@@ -30,7 +32,7 @@ impl Turn<'_> {
                 break;
             };
             let (progress, since) = if slots.is_empty() { (&frame.progress, frame.begun) } else { (&fresh, None) };
-            let mut slot = self.slot(instruction, prose, text, progress, since.unwrap_or(self.task.talk));
+            let mut slot = self.slot(instruction, prose, text, progress, since.unwrap_or(self.task.talk), can_load);
             let is_set = |place: &Place| {
                 self.agent.read(self.task, place).is_some()
                     || slots
@@ -55,7 +57,15 @@ impl Turn<'_> {
         format!("step{}", self.program[self.task.frame.playbook].body.steps[step].number)
     }
 
-    fn slot(&self, instruction: &Instruction, prose: &Prose, text: String, progress: &Progress, since: Talk) -> Slot {
+    fn slot(
+        &self,
+        instruction: &Instruction,
+        prose: &Prose,
+        text: String,
+        progress: &Progress,
+        since: Talk,
+        can_load: bool,
+    ) -> Slot {
         let slot = Slot { key: self.key(instruction.step), text, ..Slot::default() };
         match instruction.op {
             Op::Branch { .. } => return Slot { purpose: Purpose::Condition, ..slot },
@@ -74,8 +84,9 @@ impl Turn<'_> {
         let only_asked = prose.duty == Some(Duty::Ask) && free && !may(Liberty::Say) && prose.names.is_empty();
         let only_called = prose.duty.is_none() && free && !may(Liberty::Say) && !prose.uses.is_empty();
         let query = progress.query.as_deref().unwrap_or(&slot.text);
-        let (callables, more) =
+        let (mut callables, more) =
             if only_asked { Default::default() } else { self.callables(&prose.uses, &prose.names, query) };
+        callables.extend(can_load.then(|| self.program.callee_of(Builtin::LoadArtifact)));
         let agents = self.correspondents(&prose.names, &prose.variables, may(Liberty::Message));
         let owners = self.owners(&callables, &agents);
         let kinds = offered([
@@ -92,7 +103,20 @@ impl Turn<'_> {
             (Kind::End, free && may(Liberty::End)),
             (Kind::Fail, true),
         ]);
-        Slot { kinds, callables, agents, owners, may_remark, may_repeat: may(Liberty::Repeat), outstanding, ..slot }
+        // With nothing to say, set or call, its outcome would otherwise be lost to the steps after it.
+        let sets = prose.variables.iter().any(|mention| matches!(mention.role, Role::Assigned | Role::Introduced));
+        let may_note = prose.duty.is_none() && prose.uses.is_empty() && !sets;
+        Slot {
+            may_note,
+            kinds,
+            callables,
+            agents,
+            owners,
+            may_remark,
+            may_repeat: may(Liberty::Repeat),
+            outstanding,
+            ..slot
+        }
     }
 
     /// Whether words said in the meeting reach `named`.

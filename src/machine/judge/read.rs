@@ -26,7 +26,7 @@ pub fn object(reply: &Reply, slots: &[Slot]) -> Read<Map<String, Json>> {
     if reply.cut {
         return Err("the reply was cut off at the limit on its length; write less".to_owned());
     }
-    if let [Slot { purpose: Purpose::Raw, key, .. }] = slots {
+    if let [Slot { purpose: Purpose::Raw | Purpose::Summary(_), key, .. }] = slots {
         return Ok(Map::from_iter([(key.clone(), json::without_thinking(&reply.text).trim().into())]));
     }
     let object = json::whole(&reply.text)?;
@@ -56,6 +56,10 @@ impl Reader<'_> {
                 let fired = (0..slot.callables.len()).filter_map(|index| self.fired(slot, index, json).transpose());
                 fired.collect::<Read<_>>().map(Action::Fire)
             }
+            Purpose::Summary(mark) => match json.as_str() {
+                None | Some("") => Err("the summary is empty".to_owned()),
+                Some(summary) => Ok(Action::Condense(mark, summary.to_owned())),
+            },
             Purpose::Raw => Ok(Action::Return(json.into(), None, Vec::new())),
             Purpose::Items => self
                 .typed(json.get("items").unwrap_or(json), Some(Expect::List))
@@ -87,7 +91,7 @@ impl Reader<'_> {
         let text = |field| words(field).ok_or_else(|| needs(field));
         let remark = words(Field::Remark).filter(|_| slot.may_remark);
         Ok(match kind {
-            Kind::Done => Action::Done(self.assignments(slot, json)?),
+            Kind::Done => Action::Done(self.assignments(slot, json)?, words(Field::Note).filter(|_| slot.may_note)),
             Kind::Say => Action::Say(text(Field::Text)?, self.assignments(slot, json)?),
             Kind::Return => {
                 let value = json
@@ -265,7 +269,7 @@ impl Agent {
     pub fn preview(&self, program: &Program, ticket: Ticket, partial: &str) -> Option<Vec<String>> {
         let task = self.tasks.get(&ticket.task)?;
         let State::Thinking(thinking) = &task.state else { return None };
-        let object = json::partial(partial).filter(|_| thinking.ticket == ticket)?;
+        let object = json::partial(partial).filter(|_| thinking.ticket == ticket && !task.is_parallel())?;
         let mut texts = Vec::new();
         for slot in &thinking.slots {
             let Some(json) = object.get(&slot.key) else { break };
@@ -275,7 +279,7 @@ impl Agent {
                 texts.extend(json[Field::Text.key()].as_str().map(|text| text.trim().to_owned()));
             }
             match (Reader { program, agent: self, task }).slot(slot, &object) {
-                Ok(Action::Done(_) | Action::Say(..)) => {}
+                Ok(Action::Done(..) | Action::Say(..)) => {}
                 Ok(Action::Fire(fired)) if fired.is_empty() => {}
                 _ => break,
             }

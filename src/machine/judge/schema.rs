@@ -60,7 +60,7 @@ fn variants(kind: Kind, slot: &Slot, program: &Program, compact: bool) -> Vec<Ve
                 Field::Value => value(None),
                 // A model that cannot help filling an optional field would chatter.
                 Field::Remark if kind == Kind::Call && !compact => continue,
-                Field::Text | Field::Remark | Field::Query | Field::Reason => of_type("string"),
+                Field::Text | Field::Remark | Field::Note | Field::Query | Field::Reason => of_type("string"),
                 Field::Set => {
                     properties.push(set(slot));
                     properties.extend(
@@ -69,7 +69,7 @@ fn variants(kind: Kind, slot: &Slot, program: &Program, compact: bool) -> Vec<Ve
                     continue;
                 }
             };
-            properties.push((field.key().to_owned(), schema, field != Field::Remark));
+            properties.push((field.key().to_owned(), schema, !matches!(field, Field::Remark | Field::Note)));
         }
         properties
     };

@@ -21,6 +21,7 @@ pub struct Slot {
     pub owners: Vec<Address>,
     /// Whether actions besides `say` and `ask` may come with words for the user.
     pub may_remark: bool,
+    pub may_note: bool,
     pub may_repeat: bool,
     /// What must happen before the step can be complete.
     pub outstanding: Option<String>,
@@ -41,6 +42,8 @@ pub enum Purpose {
     Triggers,
     /// The text is the whole prompt, and the whole reply is the result.
     Raw,
+    /// Likewise, but the reply stands for the history up to this mark.
+    Summary(usize),
 }
 
 /// A variable that the reply may or must set.
@@ -64,6 +67,7 @@ impl Slot {
     pub fn fields(&self, kind: Kind) -> impl Iterator<Item = Field> {
         kind.spec().1.iter().copied().filter(|field| match field {
             Field::Set => !self.wanted.is_empty(),
+            Field::Note => self.may_note,
             Field::On => !self.owners.is_empty(),
             Field::Remark => self.may_remark,
             _ => true,

@@ -40,10 +40,7 @@ impl Agent {
                 Some(Invocation { playbook, arguments: arguments.ok()? })
             });
         match invocation {
-            Some(invocation) => {
-                let id = self.spawn(Origin::Letter, invocation);
-                self.tasks.entry(id).and_modify(|task| task.invitation = Some(meeting.into()));
-            }
+            Some(invocation) => self.spawn(Origin::Letter, invocation).invitation = Some(meeting.into()),
             // The host was called off, and a guest may have joined since it said so.
             None if meeting.host() == self.address => transition.effects.extend(meeting.dismissals()),
             None => {

@@ -44,7 +44,7 @@ impl Task {
     }
 
     /// The variables that the meeting in hand supplies.
-    pub fn meeting_variables(&self) -> impl Iterator<Item = (&'static str, &Value)> {
+    pub fn meeting_variables(&self) -> impl DoubleEndedIterator<Item = (&'static str, &Value)> {
         self.seats
             .last()
             .into_iter()

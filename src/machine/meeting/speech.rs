@@ -18,7 +18,7 @@ impl Words {
 impl Turn<'_> {
     /// Says `text` to the whole meeting. `to` is to answer first.
     pub fn speak(&mut self, text: String, to: Option<Address>) {
-        self.remember(|| format!("you said in the meeting {}", Value::from(text.as_str()).json()));
+        self.remember_value(|| "you said in the meeting".to_owned(), &Value::from(text.as_str()));
         self.task.talk.spoken += 1;
         self.utter(Some(self.agent.address), &text, to, false);
         let (agent, Some(meeting)) = (self.name(), self.task.meeting()) else { return };
@@ -54,7 +54,7 @@ impl Turn<'_> {
     pub(super) fn note_words(&mut self, words: &Words) {
         let name = words.from.map_or("the user".into(), |from| from.name(self.program));
         let how = if words.is_private { "told you privately" } else { "said in the meeting" };
-        self.remember(|| format!("{name} {how} {}", Value::Text(words.text.clone()).json()));
+        self.remember_value(|| format!("{name} {how}"), &Value::Text(words.text.clone()));
     }
 
     /// Whether `sender` is heard through the meeting, and not by mail.

@@ -5,7 +5,7 @@ use super::branch::Chain;
 use super::waiting::Siblings;
 use crate::program::wording::Governs;
 use crate::program::{Named, Sender};
-use crate::syntax::{Back, Header, Item, Keyword};
+use crate::syntax::{Back, Each, Header, Item, Keyword};
 
 impl Lowering<'_> {
     /// Lowers `items`, numbered after `prefix` from `first`.
@@ -28,19 +28,25 @@ impl Lowering<'_> {
                 self.offer_return(item);
             }
             siblings.collected_later = last_wait.is_some_and(|last| index < last);
-            let opened = header.is_some_and(|header| match header.keyword {
-                Keyword::If | Keyword::Unless | Keyword::ElseIf | Keyword::Else => {
-                    self.branch(&header, item, &mut chain, previous, items.get(index + 1).is_some_and(continues))
-                }
-                _ => self.looping(&header, item),
-            });
-            if !opened {
+            let is_done = self.performed(item)
+                || Each::parse(&item.text).is_some_and(|each| self.each(&each, item))
+                || self.parallel_block(item);
+            let opened = !is_done
+                && header.is_some_and(|header| match header.keyword {
+                    Keyword::If | Keyword::Unless | Keyword::ElseIf | Keyword::Else => {
+                        self.branch(&header, item, &mut chain, previous, items.get(index + 1).is_some_and(continues))
+                    }
+                    _ => self.looping(&header, item),
+                });
+            if !opened && !is_done {
                 self.close(&mut chain);
                 self.plain(item, &siblings, &mut chain);
             }
             self.route(step, item);
             self.note_sibling(&mut siblings, step, start);
-            previous = (!opened).then_some(step);
+            // A fork fails as one step, so an `If` about that may follow it.
+            let is_one = !is_done || self.body.steps.last().is_some_and(|last| last.forks > self.forks);
+            previous = (!opened && is_one).then_some(step);
         }
         self.close(&mut chain);
         self.earlier.truncate(outer);
@@ -58,7 +64,8 @@ impl Lowering<'_> {
             return self.go_back(&back);
         }
         let is_step = |child: &Item| {
-            self.is_exact(&child.text) && (Header::parse(&child.text).is_none() || !child.children.is_empty())
+            child.text.starts_with('@')
+                || self.is_exact(&child.text) && (Header::parse(&child.text).is_none() || !child.children.is_empty())
         };
         let are_steps = children.is_empty() || children.iter().any(is_step);
         if are_steps && (self.exact(text) || self.adjourn(text)) || self.wait(text, siblings) {

@@ -107,7 +107,7 @@ impl Lowering<'_> {
         // Within a handler, `$error` is the failure being handled, until something else is tried.
         let mut code = self.body.code.iter().rev().take_while(|instruction| instruction.step >= previous);
         let tries = code.any(|instruction| {
-            matches!(instruction.op, Op::Command { .. })
+            matches!(instruction.op, Op::Command { .. } | Op::Fork { .. })
                 || !instruction.calls.is_empty()
                 || instruction.op.prose().is_some_and(|prose| !prose.names.is_empty())
         });

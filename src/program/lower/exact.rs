@@ -1,6 +1,6 @@
 //! Steps that the runtime does by itself.
 
-use super::Lowering;
+use super::{Loop, Lowering};
 use crate::program::directory::{Directory, Lookup};
 use crate::program::resolve::Resolver;
 use crate::program::scope::Scope;
@@ -13,7 +13,10 @@ impl Lowering<'_> {
     /// Emits `text` if all of it is exact.
     pub(super) fn exact(&mut self, text: &str) -> bool {
         let (target, text) = split(text);
-        let Some(form) = self.exact_form(text, target.is_some()) else {
+        let Some(form) = self
+            .exact_form(text, target.is_some())
+            .or_else(|| self.yielded().and_then(|_| self.exact_form(text, true)))
+        else {
             self.warn_of_near_call(text);
             return self.creation(text, target.as_ref());
         };
@@ -29,8 +32,19 @@ impl Lowering<'_> {
                 self.command(script, into);
                 return true;
             }
+            (Form::Break, Some(Loop { is_parallel: true, .. })) => {
+                let error = Diagnostic::error("`Break` cannot stop passes that run side by side");
+                self.report(error.hint("end this pass with `Continue`, or remove `in parallel`"));
+                Op::Pass
+            }
             (Form::Break, Some(innermost)) => Op::Jump(innermost.done),
             (Form::Continue, Some(innermost)) => Op::Jump(innermost.next),
+            (Form::Break | Form::Continue, None) if self.forks > 0 => {
+                let error =
+                    Diagnostic::error("a parallel step, or one with a performer, cannot steer a loop around it");
+                self.report(error.hint("set a variable here, and test it after this block"));
+                Op::Pass
+            }
             (Form::Break, None) => {
                 self.report(
                     Diagnostic::error("`Break` is outside any loop")

@@ -1,7 +1,7 @@
 //! Playbooks whose steps nobody wrote: open ones, and an agent's ways of answering and listening.
 
 use super::Lowering;
-use crate::program::{Body, Builtin, DESCRIPTION_STEP, Duty, Liberty, Named, Op, Piece, Place, Prose, Term};
+use crate::program::{Body, DESCRIPTION_STEP, Duty, Liberty, Op, Piece, Place, Prose, Term};
 use crate::syntax::{Diagnostic, Expr, Part, Playbook, Span, placeholders};
 
 impl Lowering<'_> {
@@ -14,9 +14,7 @@ impl Lowering<'_> {
         }
         let goal = self.prose(&format!("{}\nThen return the result.", playbook.description), None);
         let wording = self.wording(&playbook.description);
-        let mut names = wording.names();
-        let create = self.directory.program.callee_of(Builtin::CreateAgent);
-        names.extend(wording.creation(self.directory).map(|_| Named::Callee(create)));
+        let names = [wording.names(), self.builtins_for(&wording)].concat();
         let liberties = vec![Liberty::Say, Liberty::Ask, Liberty::Return, Liberty::Message, Liberty::Tolerate];
         let mut prose = Prose { duty: Some(Duty::Return), names, liberties, ..goal };
         self.seat(&mut prose, &playbook.description);

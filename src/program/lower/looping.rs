@@ -4,15 +4,46 @@ use super::branch::Division;
 use super::{Loop, Lowering};
 use crate::program::{Condition, Expect, Items, Op, Place};
 use crate::syntax::text::strip_any;
-use crate::syntax::{Diagnostic, Expr, Header, Item, Keyword, Variable, expression};
+use crate::syntax::{Diagnostic, Each, Expr, Header, Item, Keyword, Variable, expression};
 
 impl Lowering<'_> {
-    /// Emits a loop and its body, unless the line is better left whole to the model.
-    pub(super) fn looping(&mut self, header: &Header, item: &Item) -> bool {
-        if matches!(header.keyword, Keyword::ForEach(_)) && is_pair(header.clause) {
+    /// Emits a `For each` and its body, unless the line is better left whole to the model.
+    pub(super) fn each(&mut self, each: &Each, item: &Item) -> bool {
+        let Some(header @ Header { keyword: Keyword::ForEach(variable), .. }) = &Header::parse(&each.line) else {
+            return false;
+        };
+        if is_pair(header.clause) {
             let error = Diagnostic::error("a loop takes one variable");
             self.report(error.hint("loop over the dict for each `$key`, and read `$dict[$key]`"));
         }
+        let (head, inline) = match self.divide(header, item) {
+            Division::Clear { head, inline } => (head, inline),
+            Division::Doubtful => (header.clause, None),
+        };
+        if item.children.is_empty() && inline.is_none() && !self.is_expression(head) {
+            return false;
+        }
+        let exact = expression(head).filter(|_| each.line.contains(" in "));
+        let exact = exact.and_then(|expr| self.resolve(|resolver| resolver.expecting(&expr, Expect::List)));
+        let items = exact.map_or_else(|| self.prose_items(head, variable.as_ref()), Items::Each);
+        let (step, place, into) =
+            (self.step, self.loop_variable(variable.as_ref()), each.target.as_ref().map(|target| self.target(target)));
+        let outer = std::mem::take(&mut self.yielding);
+        if into.is_some() {
+            self.note_last_steps(&Item { text: each.line.clone(), ..item.clone() });
+        }
+        let body = |this: &mut Self| this.body_of(step, item, inline);
+        if each.is_parallel {
+            self.parallel_loop(items, place, into, body);
+        } else {
+            self.over(items, Some(place), into, body);
+        }
+        self.yielding = outer;
+        true
+    }
+
+    /// Emits any other loop and its body, unless the line is better left whole to the model.
+    pub(super) fn looping(&mut self, header: &Header, item: &Item) -> bool {
         let wanted = header.keyword == Keyword::While;
         let is_conditional = wanted || header.keyword == Keyword::Until;
         let lasting =
@@ -30,18 +61,11 @@ impl Lowering<'_> {
         let (step, one_line) = (self.step, item.children.is_empty());
         let body = |this: &mut Self| this.body_of(step, item, inline);
         match &header.keyword {
-            Keyword::ForEach(_) if one_line && inline.is_none() && !self.is_expression(head) => return false,
-            Keyword::ForEach(variable) => {
-                let exact = expression(head)
-                    .filter(|_| item.text.contains(" in "))
-                    .and_then(|expr| self.resolve(|resolver| resolver.expecting(&expr, Expect::List)));
-                let items = exact.map_or_else(|| self.prose_items(head, variable.as_ref()), Items::Each);
-                self.over(items, Some(self.loop_variable(variable.as_ref())), body);
-            }
+            Keyword::ForEach(_) => return false,
             Keyword::Repeat if head.eq_ignore_ascii_case("forever") => self.repeat("true", true, body),
             Keyword::Repeat => {
                 match count(head).and_then(|expr| self.resolve(|resolver| resolver.expecting(&expr, Expect::Number))) {
-                    Some(count) => self.over(Items::Times(count), None, body),
+                    Some(count) => self.over(Items::Times(count), None, None, body),
                     // "Repeat the order back to the customer" is no loop.
                     None if one_line
                         || !self.wording(head).has("times until while long following these steps through over") =>
@@ -75,7 +99,9 @@ impl Lowering<'_> {
             _ => None,
         };
         let items = self.prose_items(&item.text, variable.as_ref());
-        self.over(items, Some(self.loop_variable(variable.as_ref())), |this| this.children(step, &item.children, 1));
+        self.over(items, Some(self.loop_variable(variable.as_ref())), None, |this| {
+            this.children(step, &item.children, 1)
+        });
     }
 
     fn prose_items(&mut self, text: &str, variable: Option<&Variable>) -> Items {
@@ -93,23 +119,26 @@ impl Lowering<'_> {
         )
     }
 
-    fn over(&mut self, items: Items, into: Option<Place>, body: impl FnOnce(&mut Self)) {
-        let (step, labels) = (self.step, Loop { next: self.label(), done: self.label() });
+    fn over(&mut self, items: Items, item: Option<Place>, into: Option<Place>, body: impl FnOnce(&mut Self)) {
+        let (step, labels) = (self.step, self.loop_labels());
         self.emit(Op::Enter(items));
         self.mark(labels.next);
-        self.emit(Op::Next { into, done: labels.done });
+        self.emit(Op::Next { into: item, done: labels.done });
         self.item_loops += 1;
         self.pass(labels, body);
         self.item_loops -= 1;
+        if into.is_some() {
+            self.emit_for(step, Op::Collect);
+        }
         self.emit_for(step, Op::Jump(labels.next));
         self.mark(labels.done);
-        self.emit(Op::Leave);
+        self.emit(Op::Leave { into });
     }
 
     /// A loop that goes on while `condition` comes out as `wanted`.
     fn repeat(&mut self, condition: &str, wanted: bool, body: impl FnOnce(&mut Self)) {
         let (step, start) = (self.step, self.label());
-        let labels = Loop { next: self.label(), done: self.label() };
+        let labels = self.loop_labels();
         let converses = self.wording(condition).has("conversation chat chatting talking");
         self.mark(start);
         let known = self.reads.len();
@@ -130,6 +159,10 @@ impl Lowering<'_> {
         }
         self.emit_for(step, Op::Jump(start));
         self.mark(labels.done);
+    }
+
+    pub(super) fn loop_labels(&mut self) -> Loop {
+        Loop { next: self.label(), done: self.label(), is_parallel: false }
     }
 
     fn pass(&mut self, labels: Loop, body: impl FnOnce(&mut Self)) {

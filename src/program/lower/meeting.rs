@@ -1,6 +1,6 @@
 //! What is read differently in a meeting's playbook: its loops, its waits, and whom its prose is for.
 
-use super::{Loop, Lowering};
+use super::Lowering;
 use crate::program::{Await, DESCRIPTION_STEP, Duty, Exit, Liberty, Mention, Op, Place, Prose, Role, Sender};
 use crate::syntax::text::strip_any;
 use crate::syntax::{Item, Playbook};
@@ -30,7 +30,7 @@ impl Lowering<'_> {
 
     /// A loop that waits for the others after any pass that did not.
     pub(super) fn meeting_loop(&mut self, condition: &str, wanted: bool, body: impl FnOnce(&mut Self)) {
-        let (step, start, labels) = (self.step, self.label(), Loop { next: self.label(), done: self.label() });
+        let (step, start, labels) = (self.step, self.label(), self.loop_labels());
         let (outer, own) = (self.meeting, Exit { to: labels.done, loops: self.item_loops });
         self.meeting = outer.map(|outer| Sitting { exit: outer.exit.or(Some(own)), ..outer });
         self.body.steps[step].exit.get_or_insert(own);

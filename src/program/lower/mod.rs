@@ -4,6 +4,7 @@ mod block;
 mod branch;
 mod command;
 mod exact;
+mod fork;
 mod implicit;
 mod looping;
 mod meeting;
@@ -31,6 +32,7 @@ pub struct Read {
 struct Loop {
     next: Label,
     done: Label,
+    is_parallel: bool,
 }
 
 pub struct Lowering<'a> {
@@ -57,6 +59,13 @@ pub struct Lowering<'a> {
     meeting: Option<meeting::Sitting>,
     /// The step is within a conversation's or a meeting's loop.
     listening: bool,
+    /// How many forks the step is within, and the agent that performs it there.
+    forks: usize,
+    performer: Option<AgentId>,
+    /// Each assignment so far that later steps can see.
+    assigned: Vec<(Place, Span)>,
+    /// The steps whose value a loop collects.
+    yielding: Vec<Span>,
 }
 
 impl<'a> Lowering<'a> {
@@ -83,6 +92,10 @@ impl<'a> Lowering<'a> {
             handling: false,
             meeting: None,
             listening: false,
+            forks: 0,
+            performer: None,
+            assigned: Vec::new(),
+            yielding: Vec::new(),
         }
     }
 
@@ -131,6 +144,8 @@ impl<'a> Lowering<'a> {
             judgement: None,
             rescue: None,
             is_routed: false,
+            forks: self.forks,
+            performer: self.performer,
             is_for_user: self.directory.program.has_meetings && self.wording(text).addresses_the_user(),
             exit: self.meeting.and_then(|meeting| meeting.exit),
         });
@@ -150,7 +165,10 @@ impl<'a> Lowering<'a> {
         self.diagnostics.push(diagnostic.at(self.span()));
     }
 
-    fn emit(&mut self, op: Op) {
+    fn emit(&mut self, mut op: Op) {
+        if self.forks > 0 {
+            self.confine(&mut op);
+        }
         let first = !std::mem::replace(&mut self.started, true);
         self.body.code.push(Instruction { op, step: self.step, first, calls: std::mem::take(&mut self.calls) });
     }
@@ -213,6 +231,7 @@ impl<'a> Lowering<'a> {
     fn target(&mut self, target: &Target) -> Place {
         let place = self.scope.place(&target.variable.name, target.variable.bare);
         self.scope.provide(&place);
+        self.assigned.push((place.clone(), self.span()));
         if place.is_error() {
             let error = Diagnostic::error(format!("`${ERROR}` holds the last failure, so no step may set it"));
             self.report(error.hint("give this variable another name"));

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use crate::program::scope::dollars;
+use crate::program::wording::Wording;
 use crate::program::{Builtin, Duty, Liberty, Mention, Named, Op, Piece, Place, Prose, Role};
 use crate::syntax::{Item, Target, name, placeholders};
 
@@ -22,8 +23,10 @@ impl Lowering<'_> {
         uses.extend(sole.clone());
         let (creation, create) =
             (wording.creation(self.directory), Named::Callee(self.directory.program.callee_of(Builtin::CreateAgent)));
-        uses.extend(creation.as_ref().filter(|creation| creation.is_certain).map(|_| create.clone()));
-        let assigned = target.map(|(target, _)| Mention { place: self.target(&target), role: Role::Assigned });
+        uses.extend(creation.as_ref().filter(|creation| creation.is_certain).map(|_| create));
+        let place = target.map(|(target, _)| self.target(&target)).or_else(|| self.yielded());
+        let is_assigned = place.is_some();
+        let assigned = place.map(|place| Mention { place, role: Role::Assigned });
         let mut prose = self.prose(&whole, assigned);
         let wording = self.wording(&whole);
         for mention in &mut prose.variables {
@@ -35,18 +38,25 @@ impl Lowering<'_> {
             }
         }
         let waits = prose.variables.iter().any(|mention| matches!(mention.role, Role::Assigned | Role::Introduced));
-        let specific = duty.is_some() || !uses.is_empty() || Target::split(text).is_some();
+        let specific = duty.is_some() || !uses.is_empty() || is_assigned;
         prose.liberties = wording.liberties(duty, specific, self.loops.last().map(|innermost| innermost.done));
         let mut names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
-        let invite = self.directory.program.callee_of(Builtin::InviteToMeeting);
-        names.extend((self.meeting.is_some() && wording.has("invite")).then_some(Named::Callee(invite)));
-        if let Some(creation) = creation {
-            names.push(create);
-            prose.liberties.extend(creation.is_plural.then_some(Liberty::Repeat));
-        }
+        names.extend(self.builtins_for(&wording));
+        prose.liberties.extend(creation.filter(|creation| creation.is_plural).map(|_| Liberty::Repeat));
         let mut prose = Prose { duty, uses, names, deferred: deferred && !waits, ..prose };
         self.seat(&mut prose, text);
         self.emit(Op::Prose(prose));
+    }
+
+    /// The built-ins that the model may call because `wording` speaks of what they do.
+    pub(super) fn builtins_for(&self, wording: &Wording) -> Vec<Named> {
+        let spoken_of = [
+            (Builtin::CreateAgent, wording.creation(self.directory).is_some()),
+            (Builtin::InviteToMeeting, self.meeting.is_some() && wording.has("invite")),
+            (Builtin::SaveArtifact, wording.has("artifact artifacts saveartifact")),
+        ];
+        let builtins = spoken_of.into_iter().filter(|(_, is_spoken_of)| *is_spoken_of);
+        builtins.map(|(builtin, _)| Named::Callee(self.directory.program.callee_of(builtin))).collect()
     }
 
     /// `text` with its placeholders and the variables that it names.
@@ -69,6 +79,7 @@ impl Lowering<'_> {
                 self.diagnostics.push(error);
             }
             let introduced = first && !self.scope.is_assigned(name);
+            self.assigned.extend(introduced.then(|| (place.clone(), self.body.steps[self.step].span)));
             let role = match of {
                 Some(_) if introduced => Role::Assigned,
                 _ if introduced => Role::Introduced,

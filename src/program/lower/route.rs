@@ -78,7 +78,9 @@ impl Lowering<'_> {
             return;
         }
         let (rescue, past) = (self.label(), self.label());
-        for covered in self.body.steps[step..].iter_mut().filter(|covered| covered.rescue.is_none()) {
+        for covered in
+            self.body.steps[step..].iter_mut().filter(|covered| covered.rescue.is_none() && covered.forks == self.forks)
+        {
             (covered.rescue, covered.is_routed) = (Some(rescue), true);
         }
         self.emit_for(step, Op::Evaluate { term: Term::Constant(Value::Null), into: Some(Place::error()) });
