@@ -1,8 +1,8 @@
 //! The transcript of each program in programs/.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use crate::support::{Simulation, files, path, read};
+use crate::support::{Response, Server, Simulation, Test, files, path, read};
 
 fn example(name: &str) -> Simulation {
     Simulation::new(&read(&format!("programs/{name}.md")))
@@ -70,4 +70,49 @@ fn analytics_report() {
         .reply(json!({ "step3": { "do": "say", "text": "18,250 visitors placed 412 orders, up 6%." } }))
         .run();
     snapshot!("analytics-report", record.transcript());
+}
+
+fn setting(step: &str, name: &str, value: impl Into<Json>) -> Json {
+    json!({ step: { "do": "done", "set": { name: value.into() } } })
+}
+
+#[test]
+fn design_review() {
+    let record = example("design-review")
+        .reply(setting("step1", "concern", "Any script on the page could read them."))
+        .reply(json!({ "step1": { "answer": false } }))
+        .reply(setting("step5", "decision", "Reject, since scripts could steal sessions."))
+        .run();
+    snapshot!("design-review", record.transcript());
+}
+
+#[test]
+fn negotiation() {
+    let record = example("negotiation")
+        .reply(setting("step1", "price", 190))
+        .reply(setting("step2.4", "offer", 165))
+        .reply(setting("step1", "price", 165))
+        .run();
+    snapshot!("negotiation", record.transcript());
+}
+
+#[test]
+fn triage() {
+    let record = example("triage")
+        .reply_after(2, setting("step2.1", "value", "bug"))
+        .reply_after(1, setting("step2.1", "value", "feature"))
+        .reply_after(3, setting("step2.1", "value", "question"))
+        .reply(json!({ "step4.1": { "do": "say", "text": "The crash on rotation is the most urgent." } }))
+        .run();
+    snapshot!("triage", record.transcript());
+}
+
+#[test]
+fn loan_calculator() {
+    let terms = json!({ "amount": 200_000, "yearly_percent": 6, "years": 30 });
+    let replies = [json!({ "do": "ask", "text": "What are the terms?" }), json!({ "do": "done", "set": terms })];
+    let server = Server::scripted(replies.map(|reply| Response::text(json!({ "step1": reply }).to_string())));
+    let test = Test::new().file("main.md", read("programs/loan-calculator.md")).model(&server);
+    let output = test.input("200,000 at 6% over 30 years\n").exits(0, "run main.md --snoop true");
+    snapshot!("loan-calculator", output.stderr + &output.stdout);
 }

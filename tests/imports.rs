@@ -34,3 +34,10 @@ fn a_missing_circular_deep_or_huge_import_is_refused() {
     chain(20, 1).run(2).notes("nested more than 16 deep");
     chain(12, 10).run(2).notes("or 10000 imports");
 }
+
+#[test]
+fn several_files_make_one_program() {
+    let test =
+        Test::steps("- B.Go()").file("b.md", "---\ntitle: B\n---\n# B\n## Go\npublic: true\n- Say Hi\n- Fail \"no\"");
+    test.exits(1, "run main.md b.md").prints("Hi\n").notes("b.md:8:3");
+}

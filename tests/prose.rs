@@ -266,3 +266,33 @@ fn a_descriptions_placeholder_is_worked_out_once_and_shown_as_data() {
     assert_has(&record.requests[0].prompt, "{Dish()} = \"soup\"");
     assert_lacks(&record.requests[0].instructions, "soup");
 }
+
+#[test]
+fn a_name_that_prose_defines_is_a_variable() {
+    Simulation::steps(
+        "- total is ten\n- Initialize tries to 0\n- Shipping is free\n- Say \"{total + tries}\"\n- say it took {tries}",
+    )
+    .reply(json!({ "step1": { "do": "done" } }))
+    .reply(json!({
+        "step1": { "do": "done", "set": { "total": 10 } },
+        "step2": { "do": "done", "set": { "tries": 1 } },
+        "step3": { "do": "done" },
+    }))
+    .reply(json!({ "step5": { "do": "say", "text": "It took 1" } }))
+    .run()
+    .says(&["11", "It took 1"]);
+}
+
+#[test]
+fn a_placeholder_of_an_agents_description_is_worked_out_once_and_shown_as_data() {
+    let record = Simulation::new("# A\nPolicy: {Policy()}\n## Main\ncli_entry: true\n- Policy()\n- Greet the user\n## Policy\n- Say Read\n- Return \"strict\"")
+        .reply(json!({ "step2": { "do": "say", "text": "Hi" } }))
+        .run()
+        .says(&["Read", "Read", "Hi"]);
+    assert_has(&record.requests[0].prompt, "{Policy()} = \"strict\"");
+}
+
+#[test]
+fn a_raw_playbook_that_is_the_whole_run_says_its_reply() {
+    Simulation::new("# A\n## Joke\nexecution_mode: raw\nTell a joke.").reply(json!("Ha")).run().says(&["Ha"]);
+}

@@ -161,3 +161,15 @@ fn nothing_is_lost_or_changed_in_silence() {
     coded("@playbook\ndef F(): return 2 ** 70", "- F()").run(1).notes("64 bits");
     coded("@playbook\nasync def F(): return Main()", "- F()").run(1).notes("missing its `await`");
 }
+
+#[test]
+fn a_placeholder_that_is_python_is_evaluated_by_it() {
+    let program = "# A\n```python\nimport math\nRATE = 2\n@playbook\ndef Unused(): pass\n```\n## Main($name = \"ada lovelace\")\ncli_entry: true\n\
+                   - $n = 9\n- Say \"{math.sqrt($n):.1f} {RATE} {$name.title()} {self.klass} {self.state.n} {agent.name} {other.x}\"\n- Say \"{math.sqrt(-1)}\"";
+    Test::new()
+        .file("main.md", program)
+        .run(1)
+        .prints("3.0 2 Ada Lovelace A 9 {agent.name} {other.x}\n")
+        .notes("main.md:12:3");
+    Test::steps("- $x = \"ab\"\n- Say \"{$x.title()}\"").run(0).prints("Ab\n");
+}

@@ -42,13 +42,23 @@ fn duties() {
 - Stop
 - End the conversation
 - Fail with an apology
-- Fail over to the backup";
+- Fail over to the backup
+- break the loop";
     snapshot!("wording-duties", explain(steps));
 }
 
 #[test]
 fn calls() {
     let steps = "
+- Ask Billing, and the Report agent for news
+- Keep Prepare(quickly) in a note
+- Pick a name, e.g. Prepare(now)
+- Call Billing.Main with the order
+- Create a Report
+- Create two report agents
+- Create a report
+- Create a Billing summary
+- Create a note for Billing
 - Ask Billing for the total
 - Get the total from the Billing agent
 - Look it up with Billing.send_bill

@@ -13,7 +13,7 @@ use clap::{Args, CommandFactory, Parser};
 pub enum Command {
     /// Run a program
     #[command(
-        override_usage = "playbooks run <FILE> [--PARAMETER <VALUE>]... [OPTIONS]",
+        override_usage = "playbooks run <FILE>... [--PARAMETER <VALUE>]... [OPTIONS]",
         after_help = "Any other option gives a value to a parameter of the playbook that starts. \
                       If a parameter has the name of an option above, put it after `--`."
     )]
@@ -26,6 +26,9 @@ pub enum Command {
 pub struct Run {
     /// The program, a .md or .pb file
     pub file: PathBuf,
+    /// More files, whose agents join the program
+    #[arg(value_name = "MORE")]
+    pub others: Vec<PathBuf>,
     /// Start this playbook, and not those with a start trigger
     #[arg(long, value_name = "NAME")]
     pub playbook: Option<String>,

@@ -69,7 +69,7 @@ fn sources(path: &Path, skipped: &mut usize) -> impl Iterator<Item = Result<Sour
             *skipped += 1;
             return None;
         }
-        Some(source.and_then(|source| file::splice(source, &path)))
+        Some(source.and_then(|source| file::splice(source, &path, &[])))
     });
-    (!is_folder).then(|| file::program(path)).into_iter().chain(found)
+    (!is_folder).then(|| file::program(path, &[])).into_iter().chain(found)
 }

@@ -33,7 +33,8 @@ fn add_playbook(lines: &mut Vec<String>, program: &Program, id: PlaybookId) {
     }
     let mut facts: Vec<Vec<String>> = vec![Vec::new(); playbook.body.steps.len()];
     for instruction in &playbook.body.code {
-        facts[instruction.step].extend(facts_of(instruction, program));
+        let is_met = playbook.meeting.is_some() && !playbook.body.steps[instruction.step].is_for_user;
+        facts[instruction.step].extend(facts_of(instruction, is_met, program));
     }
     for (Step { number, text, line, judgement, rescue, is_routed, .. }, mut facts) in
         playbook.body.steps.iter().zip(facts)
@@ -59,7 +60,7 @@ fn kind(is_prose: bool) -> String {
     if is_prose { format!("{JUDGED}prose{JUDGED:#}") } else { "exact".to_owned() }
 }
 
-fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
+fn facts_of(instruction: &Instruction, is_met: bool, program: &Program) -> Vec<String> {
     let mut facts: Vec<String> =
         instruction.calls.iter().map(|callee| format!("calls {}", program.name_of(callee))).collect();
     match &instruction.op {
@@ -85,6 +86,7 @@ fn facts_of(instruction: &Instruction, program: &Program) -> Vec<String> {
     match (&instruction.op, prose.duty) {
         (Op::Branch { .. }, _) => add("the model says whether it holds"),
         (Op::Enter(_), _) => add("the model lists the items"),
+        (_, Some(Duty::Say)) if is_met => add("must speak to the meeting"),
         (_, Some(Duty::Say)) => add("must tell the user"),
         (_, Some(Duty::Ask)) => add("must ask the user"),
         (_, Some(Duty::Return)) => add("must return"),

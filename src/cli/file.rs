@@ -3,19 +3,19 @@
 use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Refused, note, refuse, report};
 use crate::syntax::text::count;
 use crate::syntax::{Diagnostic, Diagnostics, MAX_PROGRAM_BYTES, Source, with_imports};
 
-/// The program at `path`, with its imports in place.
-pub fn program(path: &Path) -> Result<Source, Refused> {
-    splice(read(path)?, path)
+/// The program that `path` and `others` make, with its imports in place.
+pub fn program(path: &Path, others: &[PathBuf]) -> Result<Source, Refused> {
+    splice(read(path)?, path, &others.iter().map(|other| read(other)).collect::<Result<Vec<_>, _>>()?)
 }
 
 /// `source`, which was read from `path`, with its imports in place.
-pub fn splice(source: Source, path: &Path) -> Result<Source, Refused> {
+pub fn splice(source: Source, path: &Path, others: &[Source]) -> Result<Source, Refused> {
     let here = LazyCell::new(|| std::env::current_dir().unwrap_or_default());
     let root = LazyCell::new(|| path.canonicalize().ok());
     let import = |importer: &str, relative: &str| {
@@ -29,7 +29,7 @@ pub fn splice(source: Source, path: &Path) -> Result<Source, Refused> {
             }
         }
     };
-    with_imports(source, &import).map_err(|fault| refuse(&fault.0, Some(&fault.1)))
+    with_imports(source, others, &import).map_err(|fault| refuse(&fault.0, Some(&fault.1)))
 }
 
 pub fn read(path: &Path) -> Result<Source, Refused> {

@@ -41,7 +41,7 @@ struct Launch<'a> {
 }
 
 pub fn run(arguments: &Run) -> Result<Exit, Refused> {
-    let (program, warnings) = compile(file::program(&arguments.file)?, &Catalog::new());
+    let (program, warnings) = compile(file::program(&arguments.file, &arguments.others)?, &Catalog::new());
     if warnings.errors() > 0 {
         file::show(&warnings, &program.source)?;
     }

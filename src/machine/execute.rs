@@ -78,6 +78,8 @@ impl Turn<'_> {
                 self.task.frame.failure = None;
                 self.advance();
             }
+            Op::Once { place, done } if self.agent.read(self.task, place).is_some() => self.jump(*done),
+            Op::Once { place, .. } => self.conclude(Some(place), Value::Null)?,
             Op::Jump(label) => self.jump(*label),
             Op::Branch { condition: Condition::Exact(term), .. } => {
                 let verdict = self.value(term)?.is_truthy();

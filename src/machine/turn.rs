@@ -140,6 +140,10 @@ impl<'a> Turn<'a> {
         if self.raise(&failure) {
             return;
         }
+        // A placeholder's failure belongs to the step that has it.
+        if self.task.frame.playbook == self.heading().evaluate {
+            return self.leave(Err(failure));
+        }
         let step = self.current();
         if failure.diagnostic.span.is_none() {
             self.emit(Event::StepFailed { agent: self.name(), line: step.line, reason: failure.message().to_owned() });
@@ -199,6 +203,10 @@ impl<'a> Turn<'a> {
         }
         for ticket in std::mem::take(&mut self.task.owed).into_iter().chain(caller) {
             self.answer(ticket, result.clone());
+        }
+        // A prompt that is the whole run has nobody else to give its reply to.
+        if let (Origin::Start, Some(Op::Raw(_)), Ok(reply)) = (self.task.origin, self.op(), &result) {
+            self.say(reply.to_string());
         }
         // A fatal failure cannot wait for its caller, who may never collect it.
         if let Err(failure) = result

@@ -9,7 +9,7 @@ use super::scope::{Scope, given_at_creation};
 use super::trigger::Sort;
 use super::{
     Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Meeting, Op, Parameter, Playbook, PlaybookId, Program,
-    Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, unsupported,
+    Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, placeholder, unsupported,
 };
 use crate::syntax::{self, Diagnostic, Diagnostics, Expr, Part, Source, name};
 
@@ -53,8 +53,9 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     for id in program.agent_ids() {
         program.agents[id.0].keeps_mail = keeps_mail(&program, id);
     }
-    let mut code = program.playbooks.iter().flat_map(|playbook| &playbook.body.code);
-    program.has_code = code.any(|instruction| matches!(instruction.op, Op::Command { .. } | Op::Python));
+    let is_code = |instruction: &Instruction| matches!(instruction.op, Op::Command { .. } | Op::Python);
+    let has_code = program.written().any(|playbook| program[playbook].body.code.iter().any(is_code));
+    program.has_code = has_code;
     (program, diagnostics)
 }
 
@@ -75,7 +76,7 @@ fn mentions_startup_message(agent: &syntax::Agent) -> bool {
     texts.iter().any(|text| text.contains(&format!("${STARTUP_MESSAGE}")))
 }
 
-/// Adds the agent and its playbooks, without their bodies: first its own, then the implicit three.
+/// Adds the agent and its playbooks, without their bodies: first its own, then the implicit ones.
 fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, diagnostics: &mut Diagnostics) {
     let id = AgentId(program.agents.len());
     let mut add = |playbook: &mut syntax::Playbook| {
@@ -83,9 +84,11 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
         PlaybookId(program.playbooks.len() - 1)
     };
     let playbooks = agent.playbooks.iter_mut().map(&mut add).collect();
-    let [answer, listen, join] = ["(answer)", "(listen)", "(join)"]
+    let [answer, listen, join, evaluate] = ["(answer)", "(listen)", "(join)", "(placeholder)"]
         .map(|name| add(&mut syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
-    program.playbooks[join.0].parameters.push(Parameter { name: TOPIC.to_owned(), default: None });
+    let required = |name: &str| Parameter { name: name.to_owned(), default: None };
+    program.playbooks[join.0].parameters = vec![required(TOPIC)];
+    program.playbooks[evaluate.0].parameters = placeholder::PARAMETERS.map(required).into();
     let remote = find(&agent.metadata, "remote")
         .and_then(|entry| Remote::read(&entry.value).map_err(|error| diagnostics.push(error.at(entry.span))).ok());
     if let Some(playbook) = agent.playbooks.first().filter(|_| remote.is_some() || agent.is_human) {
@@ -109,6 +112,7 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
         answer,
         listen,
         join,
+        evaluate,
         remote,
         tools: catalog.get(&id).cloned().unwrap_or_default(),
         triggers: Vec::new(),
@@ -236,6 +240,7 @@ fn lower(
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).answer(agent.span));
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).listen(agent.span));
     bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).join(agent.span));
+    bodies.push(Lowering::new(directory, &mut scope, id, diagnostics).evaluate(agent.span));
     scope.enter(&syntax::Playbook::default());
     let mut lowering = Lowering::new(directory, &mut scope, id, diagnostics);
     let written = directory.program[id].playbooks.iter().zip(&agent.playbooks);

@@ -51,6 +51,11 @@ pub enum Op {
     },
     End,
     Jump(Label),
+    /// Jumps if `place` has a value, and else gives it one, so that what follows runs once.
+    Once {
+        place: Place,
+        done: Label,
+    },
     /// Goes on if the condition comes out as `wanted`. A failure of the step before is dealt
     /// with only if it comes out as `rescues`.
     Branch {

@@ -7,10 +7,12 @@ mod builtin;
 mod compile;
 mod directory;
 mod entry;
+mod informal;
 mod instruction;
 mod lower;
 mod meeting;
 mod metadata;
+mod placeholder;
 mod prose;
 mod remote;
 mod resolve;
@@ -22,7 +24,7 @@ mod unsupported;
 mod value;
 mod wording;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -93,6 +95,8 @@ pub struct Agent {
     pub listen: PlaybookId,
     /// What it does with an invitation that several of its meeting playbooks might fit.
     pub join: PlaybookId,
+    /// What evaluates its placeholders that are Python.
+    pub evaluate: PlaybookId,
     pub model: Option<ModelName>,
     pub remote: Option<Remote>,
     pub tools: Vec<Tool>,
@@ -190,6 +194,15 @@ impl Program {
 
     pub fn has_remote_agent(&self) -> bool {
         self.agents.iter().any(|agent| agent.remote.is_some())
+    }
+
+    /// The agents that need a Python process.
+    pub fn coded(&self) -> BTreeSet<AgentId> {
+        let calls =
+            self.playbooks.iter().flat_map(|playbook| &playbook.body.code).flat_map(|instruction| &instruction.calls);
+        let evaluating = calls.filter(|callee| **callee == Callee::Playbook(self[self.owner(callee)].evaluate));
+        let fenced = self.agent_ids().filter(|&agent| !self[agent].fences.is_empty());
+        evaluating.map(|callee| self.owner(callee)).chain(fenced).collect()
     }
 
     /// Whether it has a server, Python or a command with which to act on the world.

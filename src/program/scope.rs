@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{CURRENT_MEETING, Expect, Place, SHARED_STATE};
+use super::{CURRENT_MEETING, Expect, Place, SHARED_STATE, informal, placeholder};
 use crate::syntax::text::{unquoted, word};
 use crate::syntax::{self, Diagnostic, Each, Header, Item, Keyword, Source, Span, Target, Type, Variable};
 
@@ -29,6 +29,8 @@ pub struct Scope {
     provided: HashSet<Place>,
     /// The variables that a creator, or a meeting, may give the agent.
     given: HashSet<String>,
+    /// The names that its Python code defines, but for its playbooks.
+    pub python: HashSet<String>,
     declared_at: HashMap<Place, Span>,
     pub shared: BTreeMap<String, Expect>,
     pub local: BTreeMap<String, Expect>,
@@ -39,6 +41,8 @@ impl Scope {
         let mut scope = Self::default();
         // What the code does with `agent.state.name` is unknown, so it may set it.
         let fences = agent.fences.iter().map(|fence| &source.text()[fence.start..fence.end]);
+        scope.python = fences.clone().flat_map(placeholder::defined).map(str::to_owned).collect();
+        agent.playbooks.iter().for_each(|playbook| _ = scope.python.remove(&playbook.name));
         for name in fences.flat_map(|code| code.split("state.").skip(1).map(word)) {
             scope.mentions.insert(name.to_owned(), 2);
             scope.assigned.insert(name.to_owned());
@@ -88,6 +92,7 @@ impl Scope {
             self.bare
                 .extend(targets(&item.text).into_iter().filter(|variable| variable.bare).map(|variable| variable.name));
         });
+        self.bare.extend(informal::names(playbook).into_iter().filter(|name| !self.mentions.contains_key(name)));
         self.provided.extend(self.bound.iter().map(|name| Place { name: name.clone(), local: true }));
     }
 

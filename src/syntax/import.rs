@@ -21,12 +21,18 @@ struct Splice<'a> {
     load: Loader<'a>,
 }
 
-pub fn with_imports(source: Source, load: Loader) -> Result<Source, Fault> {
-    if !source.text().contains("!import") {
+/// `source` and then each of `others`, as one program.
+pub fn with_imports(source: Source, others: &[Source], load: Loader) -> Result<Source, Fault> {
+    if others.is_empty() && !source.text().contains("!import") {
         return Ok(source);
     }
     let mut splice = Splice { whole: Source::new(source.name(), ""), open: Vec::new(), imports: 0, load };
     splice.add(&source, "")?;
+    for other in others {
+        splice.make_room(other, "").map_err(|error| (*error, other.clone()))?;
+        splice.whole.push(other.name(), 1, "");
+        splice.add(other, "")?;
+    }
     Ok(splice.whole)
 }
 
@@ -37,7 +43,7 @@ impl Splice<'_> {
         let imports = lines.iter().filter(|line| line.kind == Kind::Text);
         let mut imports = imports.filter_map(|line| Some((line.span, line.text.strip_prefix("!import ")?))).peekable();
         // An imported file's front matter is about that file, and would be stray text here.
-        let body = if self.open.len() > 1 { front_matter(file.text(), &mut Diagnostics::default()).1 } else { 0 };
+        let body = if self.imports > 0 { front_matter(file.text(), &mut Diagnostics::default()).1 } else { 0 };
         for (text, line) in file.text()[body..].lines().zip(file.row(Span::new(body, 0))..) {
             let Some((span, path)) = imports.next_if(|(span, _)| file.row(*span) == line) else {
                 self.whole.push(file.name(), line, &format!("{margin}{text}"));
@@ -54,7 +60,6 @@ impl Splice<'_> {
         let fault = |error: Diagnostic| Box::new((error.at(span), file.clone()));
         let refuse = |problem: String, hint: &str| Err(fault(Diagnostic::error(problem).hint(hint)));
         let imported = (self.load)(file.name(), path).map_err(|error| fault(*error))?;
-        self.imports += 1;
         if self.open.iter().any(|name| name == imported.name()) {
             let chain = self.open.join(" → ");
             return refuse(
@@ -68,12 +73,18 @@ impl Splice<'_> {
                 "import them from one file",
             );
         }
-        let bytes = imported.text().len() + margin.len() * imported.text().lines().count();
+        self.make_room(&imported, margin).map_err(|error| fault(*error))?;
+        self.add(&imported, margin)
+    }
+
+    fn make_room(&mut self, file: &Source, margin: &str) -> Result<(), Box<Diagnostic>> {
+        self.imports += 1;
+        let bytes = file.text().len() + margin.len() * file.text().lines().count();
         if self.whole.text().len() + bytes > MAX_PROGRAM_BYTES || self.imports > MAX_IMPORTS {
             let problem =
                 format!("the program is larger than {} MiB or {MAX_IMPORTS} imports", MAX_PROGRAM_BYTES >> 20);
-            return refuse(problem, "let `Loadfile` or a tool fetch any bulky data");
+            return super::fault(problem, "let `Loadfile` or a tool fetch any bulky data");
         }
-        self.add(&imported, margin)
+        Ok(())
     }
 }

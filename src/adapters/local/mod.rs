@@ -35,7 +35,7 @@ impl Local {
     ) -> Self {
         let mut secrets = Secrets::default();
         environment.iter().filter_map(|(name, value)| secret(name, value)).for_each(|secret| secrets.add(secret));
-        let coded = program.agent_ids().filter(|&agent| !program[agent].fences.is_empty());
+        let coded = program.coded().into_iter();
         let interpreters = coded.map(|agent| (agent, Interpreter::new(program, agent, folder))).collect();
         Self { folder: folder.to_owned(), environment, secrets, command_timeout, interpreters }
     }

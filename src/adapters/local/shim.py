@@ -7,6 +7,7 @@ Messages also carry the variables that have changed.
 
 from __future__ import annotations
 
+import ast
 import asyncio
 import contextvars
 import dataclasses
@@ -199,6 +200,13 @@ class Self:
         return Box(about, shared_state=self.state.shared_state) if about else None
 
 
+async def evaluate(module: dict[str, Any], expression: str, names: dict[str, Any]) -> Any:
+    """A placeholder, with the values of the `names` in it."""
+    source = re.sub(r"\$(\w+)", lambda found: found[1] if found[1] in names else found[0], expression)
+    value = eval(compile(source, "<placeholder>", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {**module, **names})
+    return await value if inspect.isawaitable(value) else value
+
+
 class Module:
     """The agent's code. It is run when its first playbook is called."""
 
@@ -235,6 +243,7 @@ class Module:
         for row, text in self.setup.fences:
             # The blank lines make Python count lines as the Markdown does.
             exec(compile("\n" * (row - 1) + text, self.setup.file, "exec", dont_inherit=True), names)
+        self.functions["(placeholder)"] = functools.partial(evaluate, names)
 
     async def run(self, call: Call, start: Box) -> None:
         CURRENT.set(call)

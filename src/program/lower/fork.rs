@@ -154,7 +154,10 @@ impl Lowering<'_> {
         self.body.steps[step].text = format!("@{}", heading.name);
         self.emit(Op::Fork { fork: Fork::Errand { start, agent, names }, past });
         let outer = (std::mem::replace(&mut self.agent, agent), self.performer.replace(agent));
-        self.apart(step, start, None, |this| this.children(step, &inner, 1));
+        self.apart(step, start, None, |this| {
+            this.fill_agents_description();
+            this.children(step, &inner, 1)
+        });
         (self.agent, self.performer) = outer;
         self.mark(past);
         true

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::program::{Body, DESCRIPTION_STEP, Duty, Liberty, Op, Piece, Place, Prose, Term};
-use crate::syntax::{Diagnostic, Expr, Part, Playbook, Span, placeholders};
+use crate::syntax::{Diagnostic, Part, Playbook, Span};
 
 impl Lowering<'_> {
     /// A playbook with no steps: the model works toward its description.
@@ -31,21 +31,37 @@ impl Lowering<'_> {
         self.emit(Op::Raw(prompt));
     }
 
-    /// Works out each placeholder of the description into a variable named as it was typed. The
-    /// model then finds the value among its data, and not in its instructions.
-    pub(super) fn fill_description(&mut self, playbook: &Playbook) {
-        for part in placeholders(&playbook.description) {
-            if let Part::Braces { typed, expr, .. } = part
-                && !matches!(expr, Expr::Variable(_))
-                && self.resolver().term(&expr).is_some()
-            {
-                self.begin(DESCRIPTION_STEP.to_owned(), &typed, playbook.span);
-                let term = self.resolve(|resolver| resolver.term(&expr));
-                term.into_iter().for_each(|term| {
-                    self.emit(Op::Evaluate { term, into: Some(Place { name: typed.clone(), local: true }) })
-                });
+    /// Works out each placeholder of a description into a variable named as it was typed. The model
+    /// then finds the value among its data, and not in its instructions. An agent's are not `local`,
+    /// and are worked out once, so those that turn on its variables are left for the model to read.
+    pub(super) fn fill_description(&mut self, description: &str, span: Span, local: bool) {
+        for part in self.resolver().placeholders(description) {
+            let Part::Braces { typed, expr, format } = part else { continue };
+            let (mut resolver, format) = (self.resolver(), format.as_deref());
+            let is_plain = matches!(resolver.placeholder(&typed, &expr, format), None | Some(Term::Read(_)));
+            if is_plain || !local && (!resolver.findings.reads.is_empty() || typed.contains(".state")) {
+                continue;
             }
+            self.begin(DESCRIPTION_STEP.to_owned(), &typed, span);
+            let (place, done) = (Place { name: typed.clone(), local: local || self.forks > 0 }, self.label());
+            self.emit(Op::Once { place: place.clone(), done });
+            if let Some(term) = self.resolve(|resolver| resolver.placeholder(&typed, &expr, format)) {
+                self.emit(Op::Evaluate { term, into: Some(place) });
+            }
+            self.mark(done);
         }
+    }
+
+    pub(super) fn fill_agents_description(&mut self) {
+        let agent = &self.directory.program[self.agent];
+        self.fill_description(&agent.description, agent.span, false);
+    }
+
+    /// What evaluates a placeholder that is Python.
+    pub fn evaluate(mut self, span: Span) -> Body {
+        self.begin("1".to_owned(), "(Python)", span);
+        self.emit(Op::Python);
+        self.body
     }
 
     /// What an agent does with a message from another that no step waits for.
@@ -91,7 +107,9 @@ impl Lowering<'_> {
     }
 
     fn fixed(&mut self, span: Span, text: &str, duty: Duty, liberties: Vec<Liberty>) {
-        self.begin((self.body.steps.len() + 1).to_string(), text, span);
+        let number = self.body.steps.len() + 1;
+        self.fill_agents_description();
+        self.begin(number.to_string(), text, span);
         self.needs_model("");
         self.emit(Op::Prose(Prose {
             text: vec![Piece::Literal(text.to_owned())],

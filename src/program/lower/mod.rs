@@ -51,8 +51,8 @@ pub struct Lowering<'a> {
     started: bool,
     /// What the next instruction's expressions call.
     calls: Vec<Callee>,
-    /// The name of the playbook being lowered.
-    name: String,
+    /// The one being lowered, if its author wrote it.
+    playbook: Option<PlaybookId>,
     /// The step is within an `If` that deals with a failure.
     handling: bool,
     /// Present in a meeting's playbook.
@@ -88,7 +88,7 @@ impl<'a> Lowering<'a> {
             step: 0,
             started: false,
             calls: Vec::new(),
-            name: String::new(),
+            playbook: None,
             handling: false,
             meeting: None,
             listening: false,
@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
     /// The playbook's body, and its reads of variables that no step so far provides.
     pub fn playbook(mut self, id: PlaybookId, playbook: &Playbook) -> (Body, Vec<Read>) {
         self.scope.enter(playbook);
-        self.name.clone_from(&playbook.name);
+        self.playbook = Some(id);
         for parameter in &playbook.parameters {
             if let Some(of) = parameter.of {
                 let place = Place { name: parameter.name.clone(), local: true };
@@ -118,9 +118,11 @@ impl<'a> Lowering<'a> {
         } else if playbook.metadata.iter().any(|entry| entry.key == "execution_mode" && entry.value == "raw") {
             self.raw(playbook);
         } else if playbook.steps.is_empty() {
+            self.fill_agents_description();
             self.open(playbook);
         } else {
-            self.fill_description(playbook);
+            self.fill_agents_description();
+            self.fill_description(&playbook.description, playbook.span, true);
             self.block(&playbook.steps, "", 1);
         }
         let notes = self.wording(&playbook.notes);

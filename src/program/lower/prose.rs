@@ -3,8 +3,8 @@
 use super::Lowering;
 use crate::program::scope::dollars;
 use crate::program::wording::Wording;
-use crate::program::{Builtin, Duty, Liberty, Mention, Named, Op, Piece, Place, Prose, Role};
-use crate::syntax::{Item, Target, name, placeholders};
+use crate::program::{Builtin, Callee, Duty, Liberty, Mention, Named, Op, Piece, Place, Prose, Role, informal};
+use crate::syntax::{Item, Target, name};
 
 impl Lowering<'_> {
     /// Emits the step `text`, with `details` as part of it.
@@ -19,12 +19,16 @@ impl Lowering<'_> {
         let (duty, mut uses) = (wording.duty(), wording.uses());
         // A step that is just a playbook's name calls it, unless it restates the playbook that it is in.
         let sole = wording.sole_name().filter(|named| matches!(named, Named::Callee(_)));
-        let sole = sole.filter(|_| name::key(text) != name::key(&self.name)).cloned();
+        let sole = sole
+            .filter(|_| self.playbook.is_none_or(|id| name::key(text) != name::key(&self.directory.program[id].name)))
+            .cloned();
         uses.extend(sole.clone());
         let (creation, create) =
             (wording.creation(self.directory), Named::Callee(self.directory.program.callee_of(Builtin::CreateAgent)));
         uses.extend(creation.as_ref().filter(|creation| creation.is_certain).map(|_| create));
-        let place = target.map(|(target, _)| self.target(&target)).or_else(|| self.yielded());
+        let defined = informal::definition(text).filter(|variable| variable.bare && self.scope.knows(&variable.name));
+        let target = target.map(|(target, _)| target).or(defined.map(|variable| Target { variable, of: None }));
+        let place = target.map(|target| self.target(&target)).or_else(|| self.yielded());
         let is_assigned = place.is_some();
         let assigned = place.map(|place| Mention { place, role: Role::Assigned });
         let mut prose = self.prose(&whole, assigned);
@@ -41,7 +45,15 @@ impl Lowering<'_> {
         let specific = duty.is_some() || !uses.is_empty() || is_assigned;
         prose.liberties = wording.liberties(duty, specific, self.loops.last().map(|innermost| innermost.done));
         let mut names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
+        // "Say that it is too big", within `TooBig`, is no recursion.
+        names.retain(|named| {
+            Some(named) != self.playbook.map(|id| Named::Callee(Callee::Playbook(id))).as_ref() || uses.contains(named)
+        });
         names.extend(self.builtins_for(&wording));
+        // "Break the loop" outside any loop leaves no way to stop but to fail.
+        let can_stop =
+            prose.liberties.iter().any(|liberty| matches!(liberty, Liberty::Return | Liberty::End | Liberty::Break(_)));
+        let duty = duty.filter(|duty| *duty != Duty::Leave || can_stop || wording.has("fail"));
         prose.liberties.extend(creation.filter(|creation| creation.is_plural).map(|_| Liberty::Repeat));
         let mut prose = Prose { duty, uses, names, deferred: deferred && !waits, ..prose };
         self.seat(&mut prose, text);
@@ -62,7 +74,7 @@ impl Lowering<'_> {
     /// `text` with its placeholders and the variables that it names.
     pub(super) fn prose(&mut self, text: &str, assigned: Option<Mention>) -> Prose {
         self.needs_model("");
-        let parts = placeholders(text);
+        let parts = self.resolver().placeholders(text);
         let pieces = self.resolve(|resolver| Some(resolver.pieces(&parts))).unwrap_or_default();
         let literal: String =
             pieces.iter().map(|piece| if let Piece::Literal(text) = piece { text.as_str() } else { " " }).collect();
@@ -87,8 +99,13 @@ impl Lowering<'_> {
             };
             mention(place, role);
         }
-        for name in self.wording(&literal).allusions().filter(|name| self.scope.knows(name)) {
-            mention(self.scope.place(&name, true), Role::Alluded);
+        let alluded: Vec<String> = self.wording(&literal).allusions().filter(|name| self.scope.knows(name)).collect();
+        for name in alluded {
+            let place = self.scope.place(&name, true);
+            if place.local {
+                self.scope.provide(&place);
+            }
+            mention(place, Role::Alluded);
         }
         Prose { text: pieces, variables, ..Prose::default() }
     }

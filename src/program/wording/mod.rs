@@ -40,6 +40,8 @@ struct Word<'a> {
     is_variable: bool,
     /// It stands right after a dot.
     is_member: bool,
+    /// It stands right before a `(`.
+    has_arguments: bool,
     /// Its sentence may forbid it.
     is_denied: bool,
 }
@@ -143,6 +145,7 @@ fn words(text: &str) -> Vec<Word<'_>> {
             sentence: last.filter(|_| !opens_sentence).map_or(words.len(), |last| last.sentence),
             is_variable: text[..offset].ends_with('$'),
             is_member: text[..offset].ends_with('.'),
+            has_arguments: text[end..].starts_with('('),
             is_denied: false,
         };
         let is_adverb = word.is(ADVERBS) || is_manner(&word.lower);

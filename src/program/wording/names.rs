@@ -36,7 +36,9 @@ pub(super) fn find(words: &[Word], speaker: AgentId, directory: &Directory) -> V
             }
         };
         let is_article = words[start].is(ARTICLES) && (start == 0 || words[start].typed != "A");
-        let Some((mut end, mut named)) = phrases(start).filter(|_| !is_article).find_map(named) else {
+        // The `Main` of `Other.Main` is not the speaker's.
+        let is_anothers = words[start].is_member && references.last().is_some_and(|last: &Reference| last.end == start);
+        let Some((mut end, mut named)) = phrases(start).filter(|_| !is_article && !is_anothers).find_map(named) else {
             start += 1;
             continue;
         };
@@ -60,7 +62,13 @@ pub(super) fn find(words: &[Word], speaker: AgentId, directory: &Directory) -> V
             is_meeting && words[..start].iter().rfind(|word| !word.is(ARTICLES)).is_some_and(|cue| cue.is(HOLD));
         // Within a meeting, "the meeting" is the one in hand.
         if is_held || !is_meeting || proper {
-            references.push(Reference { named, start, end, proper: proper || is_held, is_held });
+            references.push(Reference {
+                named,
+                start,
+                end,
+                proper: proper || is_held || words[end - 1].has_arguments,
+                is_held,
+            });
         }
         start = end;
     }
@@ -107,10 +115,20 @@ impl Wording<'_> {
     /// What the step says, with no condition, to call.
     pub fn uses(&self) -> Vec<Named> {
         if self.is_conditional() || self.has("or") && self.names().len() > 1 {
-            return Vec::new();
+            // "Hold the review. If nobody joins, stop" still holds it.
+            let is_plain = |start: usize| self.conditions().all(|(_, word)| word.sentence > self.words[start].sentence);
+            return distinct(self.affirmed().filter(|own| own.is_held && is_plain(own.start) && !self.has("or")));
         }
         let mut last_end = None;
         distinct(self.affirmed().filter(|reference| {
+            let is_example = self.words[..reference.start].iter().any(|word| word.is("g like example such"));
+            if self.words[reference.end - 1].has_arguments
+                && matches!(reference.named, Named::Callee(_))
+                && !is_example
+                && self.duty().is_none()
+            {
+                return true;
+            }
             let Some(cue) = self.cue(reference.start) else { return false };
             let verb = &self.words[cue.clause];
             let reported =
