@@ -92,6 +92,18 @@ def cases() -> Iterator[Case]:
         steps = f"- Repeat {count} times\n  - Greet the user\n"
         replies = [{"step1.1": say("Hi")}] * count
         yield Case(f"{count:,} prose steps", MAIN + steps, "Hi", replies, command=("run", "--max-requests", str(count)))
+        count = 1_000 * scale
+        steps = f"- Repeat {count} times\n  - $n = CreateAgent('B').Next(1)\n- Say Done\n"
+        yield Case(f"{count:,} created agents", f"{MAIN}{steps}# B\n## Next($m)\npublic: true\n- Return $m", "Done")
+        count = 10_000 * scale
+        steps = f"- $all = For each $n in range({count}), in parallel\n  - $n * 2\n- Say len($all)\n"
+        yield Case(f"{count:,} parallel passes", MAIN + steps, str(count))
+        for guests, rounds in sorted({(10, 100 * scale), (10 * scale, 100)}):
+            steps = f"- Repeat {guests} times, Create a Guest\n- Talk()\n- Say Done\n"
+            host = f"## Talk\nmeeting: true\nrequired_attendees: Guest\n- Repeat {rounds} times\n  - Say Next\n"
+            guest = "# Guest\n## Talk\nmeeting: true\n- While the meeting is active\n  - Wait for Greeter\n  - Say Yes"
+            program = f"{MAIN}{steps}{host}  - Wait for all\n{guest}"
+            yield Case(f"a meeting of {guests} guests and {rounds:,} rounds", program, "Done")
         count = 5_000 * scale
         body = "## P{0}($a)\n- Ask the user for $b{0}\n- If $a > {0}\n  - Tell the user why\n  - P0($a)\n- Return $a\n"
         program = "# A\n" + "".join(body.format(index) for index in range(count // 5))

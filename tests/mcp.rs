@@ -206,3 +206,18 @@ fn the_official_sdks_server_works_over_both_transports() {
     server.kill().and_then(|()| server.wait()).unwrap();
     outcome.unwrap();
 }
+
+#[test]
+fn a_memory_url_runs_the_files_server_or_else_the_file() {
+    let holder = "import runpy\nclass Server:\n    def run(self): runpy.run_path('weather.py')\nmcp = other = Server()\n\
+                  if __name__ == '__main__': raise SystemExit('this would serve HTTP')";
+    for url in ["weather.py", "./mcp.py", "mcp.py?var=other"] {
+        Test::steps(&format!(
+            "- Say Q.get_weather(98053).sky\n\n# Q\nremote:\n  transport: memory\n  url: memory://{url}"
+        ))
+        .file("weather.py", read("programs/servers/weather.py"))
+        .file("mcp.py", holder)
+        .run(0)
+        .prints("cloudy\n");
+    }
+}

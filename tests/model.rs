@@ -234,3 +234,14 @@ fn an_agent_or_a_playbook_may_name_its_own_model() {
         .run(2)
         .notes("`groq` needs a key\n  --> main.md:11:1");
 }
+
+#[test]
+fn config_show_says_where_each_setting_comes_from_and_shows_no_key() {
+    let test = Test::new()
+        .file(".env", "GROQ_API_KEY=gsk_hidden")
+        .file("playbooks.toml", "max_llm_calls = 9\nmodel.fuse = false");
+    snapshot!(
+        "config-show",
+        test.env("GROQ_BASE_URL", "https://me:pw@proxy.example/v1").exits(0, "config show").stdout
+    );
+}

@@ -7,3 +7,8 @@ pub mod openai;
 
 /// Looks up a variable of the environment. An empty one counts as unset.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// The command that runs Python.
+fn python(environment: Environment) -> String {
+    environment("PLAYBOOKS_PYTHON").unwrap_or_else(|| "python3".to_owned())
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgAction::Set;
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 /// Runs Markdown procedures for AI agents. The runtime keeps the place; the model only judges.
 #[derive(Parser)]
@@ -20,6 +20,18 @@ pub enum Command {
     Run(Run),
     /// Report what is wrong with programs, and run nothing
     Check(Check),
+    /// Look at the settings
+    #[command(subcommand)]
+    Config(Config),
+}
+
+#[derive(Subcommand)]
+pub enum Config {
+    /// Show each setting, and where it comes from
+    Show {
+        /// The program that they would apply to
+        file: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]
@@ -84,8 +96,9 @@ pub fn parse() -> Command {
     let mut words = std::env::args_os().peekable();
     let mut ours: Vec<OsString> = words.next().into_iter().collect();
     // A shebang passes the file with no command before it.
-    let is_file =
-        |word: &OsString| !["check", "help"].iter().any(|command| word == command) && Path::new(word).is_file();
+    let is_file = |word: &OsString| {
+        !["check", "config", "help"].iter().any(|command| word == command) && Path::new(word).is_file()
+    };
     if words.next_if(|word| word == "run").is_none() && !words.peek().is_some_and(is_file) {
         return Command::parse_from(ours.into_iter().chain(words));
     }

@@ -1,6 +1,7 @@
 //! `playbooks.toml`.
 
 use std::num::NonZero;
+use std::time::Duration;
 
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -8,9 +9,11 @@ use toml::{Table, Value};
 use super::surroundings::{Found, Surroundings};
 use super::{Refused, file, note, refuse};
 use crate::adapters::openai::Choice;
+use crate::machine::Settings;
 use crate::syntax::{Diagnostic, Span};
 
-const FILE_NAME: &str = "playbooks.toml";
+pub const FILE_NAME: &str = "playbooks.toml";
+const COMMAND_TIMEOUT_S: u32 = 600;
 
 /// Keys that Playbooks AI reads, and that have no meaning here.
 const IGNORED: [&str; 8] = [
@@ -38,6 +41,14 @@ pub struct Config {
 }
 
 impl Config {
+    pub fn max_requests(&self) -> u32 {
+        self.max_requests.unwrap_or(Settings::default().max_requests)
+    }
+
+    pub fn command_timeout(&self) -> Duration {
+        Duration::from_secs(self.command_timeout.map_or(COMMAND_TIMEOUT_S, NonZero::get).into())
+    }
+
     pub fn find(surroundings: &Surroundings) -> Result<Self, Refused> {
         let Some(Found { path, is_foreign }) = surroundings.find(FILE_NAME) else { return Ok(Self::default()) };
         let source = file::read(&path)?;

@@ -7,6 +7,7 @@ mod editor;
 mod explain;
 mod file;
 mod models;
+mod overview;
 mod piped;
 mod remark;
 mod run;
@@ -59,6 +60,7 @@ pub fn main() -> ExitCode {
     }
     let exit = match command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Config(arguments::Config::Show { file }) => overview::show(file.as_deref()),
         Command::Check(arguments) => check::check(&arguments),
     };
     ExitCode::from(exit.unwrap_or(Exit::Refused) as u8)

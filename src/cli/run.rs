@@ -1,7 +1,6 @@
 //! `playbooks run`. All that can be refused is refused before the first step.
 
 use std::io::{self, IsTerminal, Read};
-use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,7 +25,6 @@ use crate::syntax::{Diagnostic, Diagnostics};
 
 /// How many of the steps that need a model are shown.
 const MAX_STEPS_SHOWN: usize = 10;
-const COMMAND_TIMEOUT_S: u32 = 600;
 
 /// A run that is ready to start, but for its servers.
 struct Launch<'a> {
@@ -90,12 +88,11 @@ impl<'a> Launch<'a> {
                 .collect(),
             artifact_bytes: config.artifact_result_threshold,
             attended: !arguments.non_interactive && io::stdin().is_terminal() && io::stderr().is_terminal(),
-            allow: [config.allow, arguments.allow.clone()].concat(),
-            max_requests: arguments.max_requests.or(config.max_requests).unwrap_or(Settings::default().max_requests),
+            allow: [&config.allow[..], &arguments.allow].concat(),
+            max_requests: arguments.max_requests.unwrap_or(config.max_requests()),
         };
         let servers = Arc::new(Servers::new(&program, &surroundings.folder, &environment).map_err(refuse)?);
-        let command_timeout =
-            Duration::from_secs(config.command_timeout.map_or(COMMAND_TIMEOUT_S, NonZero::get).into());
+        let command_timeout = config.command_timeout();
         Ok(Self { arguments, program, warnings, settings, endpoints, servers, surroundings, command_timeout })
     }
 

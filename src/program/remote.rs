@@ -18,8 +18,22 @@ pub struct Remote {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Transport {
-    Http { url: String, headers: BTreeMap<String, String> },
-    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, String> },
+    Http {
+        url: String,
+        headers: BTreeMap<String, String>,
+    },
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+    },
+    /// `memory://server.py?var=mcp`: the server that a Python file keeps in a variable, over stdio.
+    Script {
+        path: String,
+        variable: String,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+    },
 }
 
 type Read<T> = Result<T, Box<Diagnostic>>;
@@ -54,23 +68,24 @@ impl Remote {
 fn transport(block: &Json) -> Read<Transport> {
     let kind = text(block, "transport")?.map(|kind| name::key(&kind));
     let url = text(block, "url")?;
-    let stdio = |command, mut args: Vec<String>| {
-        match &block["args"] {
-            Json::Null => {}
-            Json::Array(items) => args.extend(items.iter().map(|item| scalar(item, "args")).collect::<Read<Vec<_>>>()?),
-            _ => return fault("`args` must be a list", "write it as in `args: [server.py, --quiet]`"),
-        }
-        Ok(Transport::Stdio { command, args, env: table(block, "env")? })
+    let args = || match &block["args"] {
+        Json::Null => Ok(Vec::new()),
+        Json::Array(items) => items.iter().map(|item| scalar(item, "args")).collect(),
+        _ => fault("`args` must be a list", "write it as in `args: [server.py, --quiet]`"),
     };
     if let Some(script) = url.as_ref().and_then(|url| url.strip_prefix("memory://")) {
-        return stdio("python3".to_owned(), vec![script.to_owned()]);
+        let (path, variable) = script.split_once("?var=").unwrap_or((script, "mcp"));
+        let (path, variable) = (path.to_owned(), variable.to_owned());
+        return Ok(Transport::Script { path, variable, args: args()?, env: table(block, "env")? });
     }
     match (kind.as_deref(), url, text(block, "command")?) {
         (Some("sse" | "websocket" | "ws"), ..) => fault(
             "the SSE and WebSocket transports are not supported",
             "use `transport: streamable-http` with the server's `/mcp` URL, or `transport: stdio`",
         ),
-        (None | Some("stdio"), None, Some(command)) => stdio(command, Vec::new()),
+        (None | Some("stdio"), None, Some(command)) => {
+            Ok(Transport::Stdio { command, args: args()?, env: table(block, "env")? })
+        }
         (None | Some("streamablehttp" | "http"), Some(url), None) => {
             if !["http://", "https://", "${"].iter().any(|start| url.starts_with(start)) {
                 return fault(format!("`{url}` is not an HTTP URL"), "write it as in `url: http://localhost:8088/mcp`");

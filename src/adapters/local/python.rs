@@ -121,8 +121,8 @@ impl Interpreter {
     }
 
     fn start(&self, environment: &BTreeMap<String, String>) -> Result<Running, Failure> {
-        let python = environment.get("PLAYBOOKS_PYTHON").map_or("python3", String::as_str);
-        let mut command = Command::new(python);
+        let python = crate::adapters::python(&|name| environment.get(name).cloned());
+        let mut command = Command::new(&python);
         command.args(["-u", "-c", LAUNCHER, SHIM]).envs(environment).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = Process::spawn(command).map_err(|error| {
             Failure::new(format!("cannot start `{python}`: {error}"))

@@ -1,17 +1,19 @@
 //! How to reach a server, with each `${NAME}` filled in from the environment.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::header::{HeaderName, HeaderValue};
 
-use crate::adapters::{Environment, http};
+use crate::adapters::{Environment, http, python};
 use crate::program::{Remote, Transport};
 use crate::runtime::Secrets;
 use crate::syntax::Diagnostic;
 use crate::syntax::text::is_word_character;
+
+const LAUNCHER: &str = include_str!("launcher.py");
 
 /// What a server inherits. Anything else, a model's key above all, must be passed in `env`.
 const INHERITED: &[&str] = &[
@@ -48,6 +50,27 @@ pub enum Route {
 
 type Filled<T> = Result<T, Box<Diagnostic>>;
 
+impl Route {
+    fn stdio(
+        program: PathBuf,
+        args: Vec<String>,
+        env: &BTreeMap<String, String>,
+        folder: &Path,
+        environment: Environment,
+        mut fill: impl FnMut(&str) -> Filled<String>,
+    ) -> Filled<Self> {
+        let args = args.iter().map(|arg| fill(arg)).collect::<Filled<_>>()?;
+        let inherited = INHERITED.iter().filter_map(|&name| Some(Ok((name.to_owned(), environment(name)?))));
+        let given = env.iter().map(|(name, value)| Ok((name.clone(), fill(value)?)));
+        Ok(Self::Stdio {
+            program,
+            args,
+            env: inherited.chain(given).collect::<Filled<_>>()?,
+            folder: folder.to_owned(),
+        })
+    }
+}
+
 impl Address {
     pub fn new(remote: &Remote, folder: &Path, environment: Environment) -> Filled<Self> {
         let mut secrets = Secrets::default();
@@ -63,15 +86,18 @@ impl Address {
             }
             Transport::Stdio { command, args, env } => {
                 let program = PathBuf::from(fill(command)?);
-                let inherited = INHERITED.iter().filter_map(|&name| Some(Ok((name.to_owned(), environment(name)?))));
-                let given = env.iter().map(|(name, value)| Ok((name.clone(), fill(value)?)));
-                let route = Route::Stdio {
-                    env: inherited.chain(given).collect::<Filled<_>>()?,
-                    args: args.iter().map(|arg| fill(arg)).collect::<Filled<_>>()?,
-                    program: if program.components().count() > 1 { folder.join(program) } else { program },
-                    folder: folder.to_owned(),
-                };
+                let program = if program.components().count() > 1 { folder.join(program) } else { program };
+                let route = Route::stdio(program, args.clone(), env, folder, environment, &mut fill)?;
                 (route, [command].into_iter().chain(args).map(String::as_str).collect::<Vec<_>>().join(" "))
+            }
+            Transport::Script { path, variable, args, env } => {
+                let args =
+                    ["-c", LAUNCHER, variable, path].map(str::to_owned).into_iter().chain(args.clone()).collect();
+                let python = python(environment);
+                (
+                    Route::stdio(python.clone().into(), args, env, folder, environment, &mut fill)?,
+                    format!("{python} {path}"),
+                )
             }
         };
         Ok(Self { route, written, timeout: remote.timeout_s.map(Duration::from_secs_f64), secrets })

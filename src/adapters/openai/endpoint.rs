@@ -30,9 +30,9 @@ pub struct Choice {
 
 pub struct Endpoint {
     pub habits: Habits,
-    pub(super) provider: &'static Provider,
-    pub(super) model: String,
-    pub(super) url: Url,
+    pub provider: &'static Provider,
+    pub model: String,
+    pub url: Url,
     pub(super) key: Option<String>,
     pub(super) shape: Shape,
     pub(super) limit: (&'static str, u32),
