@@ -72,3 +72,22 @@ fn what_a_step_only_thinks_is_there_for_the_next() {
         .says(&["Centre"]);
     assert_has(&record.requests[1].prompt, "you noted \"Take the centre\"");
 }
+
+#[test]
+fn a_variable_that_has_no_room_is_named_and_can_be_loaded() {
+    let steps: String = (0..12).map(|n| format!("- $v{n} = \"{}\"\n", "x".repeat(150))).collect();
+    let record = small(&(steps + "- Greet the user")).reply(json!({ "step13": { "do": "say", "text": "Hi" } })).run();
+    for part in ["$v11 =", "v1, v0", "LoadArtifact"] {
+        assert_has(&record.requests[0].prompt, part);
+    }
+}
+
+#[test]
+fn a_branchs_own_history_is_summarised_too() {
+    let steps = "- In parallel\n  - Repeat 100 times, Greet the user";
+    let reply = json!({ "step1.1.1": { "do": "say", "text": "Hello. ".repeat(20) } });
+    let record =
+        (0..100).fold(small(steps).summarising("Greetings."), |simulation, _| simulation.reply(reply.clone())).run();
+    assert!(record.requests.iter().all(|request| request.prompt.len() < 5_000));
+    assert_has(&record.requests.last().unwrap().prompt, "Greetings.");
+}

@@ -24,6 +24,7 @@ const SEEDS: &[&str] = &[
     "$x += 1",
     "$x.append( 1 )",
     "$x[ 0 ] = 1",
+    "$x.a[ 0 ] += 1",
     "For $x in y",
     "Loop until x",
     "Elif x",

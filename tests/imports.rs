@@ -40,4 +40,5 @@ fn several_files_make_one_program() {
     let test =
         Test::steps("- B.Go()").file("b.md", "---\ntitle: B\n---\n# B\n## Go\npublic: true\n- Say Hi\n- Fail \"no\"");
     test.exits(1, "run main.md b.md").prints("Hi\n").notes("b.md:8:3");
+    test.exits(0, "check --together main.md b.md").notes("1 program: 0 errors");
 }

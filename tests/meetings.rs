@@ -149,3 +149,43 @@ fn created_agents_attend_and_more_can_be_invited_from_python() {
         .prints("[\"plans\",[\"Guest#1\",\"Guest#2\"]]\n")
         .notes("Guest#2: here");
 }
+
+#[test]
+fn a_pause_passes_the_floor_and_parts_of_the_shared_state_can_be_updated() {
+    let steps = "- $shared_state = {\"n\": 0, \"votes\": {}}\n- While $shared_state.n < 2, Wait 1 second\n- Return [$shared_state.votes, $attendees]";
+    let guest = |name| format!("- $shared_state.n += 1\n- $shared_state.votes[\"{name}\"] = 1");
+    Simulation::new(&meeting(BOTH, steps, &[("Bea", &guest("b")), ("Cal", &guest("c"))]))
+        .run()
+        .says(&["[{\"b\":1,\"c\":1},[\"Bea\",\"Cal\"]]"]);
+}
+
+#[test]
+fn parallel_steps_hold_meetings_and_speak_in_them_but_cannot_ask() {
+    let host =
+        |step| format!("- $shared_state.t = $topic\n- In parallel\n  - {step}\n- $m = Wait for Bea\n- Return $m");
+    let program = |step| {
+        let program = meeting(
+            "required_attendees: Bea",
+            &host(step),
+            &[("Bea", "- $m = Wait for A\n- Say $m + $shared_state.t")],
+        );
+        program.replace("$r = Talk()", "$r = For each $t in [\"x\", \"y\"], in parallel, Talk($t)")
+    };
+    Simulation::new(&program("Tell Bea \"hi \"")).run().says(&["[\"hi x\",\"hi y\"]"]);
+    Simulation::new(&program("$a = Ask Bea \"?\""))
+        .run()
+        .says(&["a parallel step cannot ask `Bea`, who speaks only in its turn"]);
+}
+
+#[test]
+fn a_meeting_neither_loses_a_guests_mail_nor_changes_what_its_names_mean() {
+    let program = meeting("required_attendees: Bea", "- Post.Send()\n- Return \"over\"", &[("Bea", "- Wait for A")]);
+    let record = Simulation::new(&(program + "\n# Post\n## Send\npublic: true\n- Tell Bea \"refund 7\""))
+        .reply(json!({ "step1": { "do": "return", "value": null } }))
+        .run();
+    assert_has(&record.requests[0].prompt, "refund 7");
+    let steps = "- Bea.Hire()\n- $w = CreateAgent(\"W\", \"hosts\")\n- Talk(attendees=[\"Bea\", $w])\n- Say Bea.Who()\n## Talk\nmeeting: true\n- Return\n\
+                 # Bea\n## Hire\npublic: true\n- CreateAgent(\"W\", \"beas\")\n## Who\npublic: true\n- Return W.Name()\n## Talk\nmeeting: true\n- Return\n\
+                 # W\n## Name\npublic: true\n- Return $name\n## Talk\nmeeting: true\n- Return";
+    Simulation::steps(steps).run().says(&["beas"]);
+}

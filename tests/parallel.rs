@@ -99,3 +99,51 @@ fn a_performers_failure_is_its_steps_and_a_wait_for_it_can_be_given_up() {
         .run()
         .says(&["Alone"]);
 }
+
+#[test]
+fn a_passs_value_outlasts_a_route_and_an_inner_loop() {
+    for mode in ["", ", in parallel"] {
+        let steps =
+            format!("- $r = For each $n in [1, 0, 2]{mode}\n  - $x = 10 / $n\n    - On failure, continue\n- Say $r");
+        Simulation::steps(&steps).run().says(&["[10.0,null,5.0]"]);
+        let steps = format!(
+            "- $r = For each $row in [[1, 2], [3, 4]]{mode}\n  - $sum = 0\n  - For each $k in $row, $sum += $k\n- Say $r"
+        );
+        Simulation::steps(&steps).run().says(&["[3,7]"]);
+    }
+}
+
+#[test]
+fn each_pass_means_the_agent_that_it_created() {
+    let steps = "- $r = For each $k in [4, 5], in parallel\n  - CreateAgent(\"W\", k=$k)\n  - Wait 1 second\n  - W.Go()\n- Say $r\n# W\n## Go\npublic: true\n- Return $k";
+    Simulation::steps(steps).run().says(&["[4,5]"]);
+}
+
+#[test]
+fn a_blind_write_through_a_call_is_not_lost_and_hides_no_failure() {
+    let others = "\n## Mark\n- $n = 100\n## Bump\n- $n += 1\n## Crash\n- $n += 1\n- Fail \"disk full\"";
+    Simulation::steps(&format!("- $n = 0\n- For each $x in [1], in parallel, Mark(){others}"))
+        .run()
+        .fails("its own `$n`");
+    for (first, second, message) in
+        [("Bump", "Mark", "two parallel"), ("Mark", "Bump", "two parallel"), ("Bump", "Crash", "disk full")]
+    {
+        Simulation::steps(&format!("- $n = 0\n- In parallel\n  - {first}()\n  - {second}(){others}"))
+            .run()
+            .fails(message);
+    }
+}
+
+#[test]
+fn nothing_private_crosses_between_a_performer_and_its_caller() {
+    let steps = "- $budget = 900\n- $key = \"mine\"\n- @B Tell the user that any budget suits\n- @B In parallel\n  - Work()\n- Greet the user\n- Say [$key, B.Key()]\n\
+                 # B\nYour floor is {Floor()}\n## Floor\n- Return 42\n## Work\n- $key = \"theirs\"\n## Key\npublic: true\n- Return $key";
+    let record = Simulation::steps(steps)
+        .reply(json!({ "step3.1": { "do": "say", "text": "Any" } }))
+        .reply(json!({ "step5": { "do": "say", "text": "Hi" } }))
+        .run()
+        .says(&["Any", "Hi", "[\"mine\",\"theirs\"]"]);
+    assert_has(&record.requests[0].prompt, "{Floor()} = 42");
+    assert_lacks(&record.requests[0].prompt, "900");
+    assert_lacks(&record.requests[1].prompt, "42");
+}

@@ -171,5 +171,10 @@ fn a_placeholder_that_is_python_is_evaluated_by_it() {
         .run(1)
         .prints("3.0 2 Ada Lovelace A 9 {agent.name} {other.x}\n")
         .notes("main.md:12:3");
-    Test::steps("- $x = \"ab\"\n- Say \"{$x.title()}\"").run(0).prints("Ab\n");
+    let code =
+        "{$x[:1]} {$n ** 2} {'big' if $n > 3 else 'small'} {$x.replace('a', '$n').title()} {[c * 2 for c in $x]}";
+    let text = "{a: $n} {call $x now} {$n +} {$5}";
+    Test::steps(&format!("- $x = \"ab\"\n- $n = 4\n- Say \"{code}\"\n- Say \"{text}\""))
+        .run(0)
+        .prints("a 16 big $Nb [\"aa\",\"bb\"]\n{a: 4} {call ab now} {4 +} {$5}\n");
 }

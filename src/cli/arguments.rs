@@ -89,6 +89,9 @@ pub struct Check {
     /// Show whether each step is exact or prose, and what it calls
     #[arg(long)]
     pub explain: bool,
+    /// Read the files as one program, as `run` would
+    #[arg(long)]
+    pub together: bool,
 }
 
 /// Exits with a message if the command line is bad, or asks for help.

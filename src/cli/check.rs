@@ -1,7 +1,7 @@
 //! `playbooks check`. It starts no server and asks no model.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -22,8 +22,8 @@ struct Tally {
 
 pub fn check(arguments: &Check) -> Result<Exit, Refused> {
     let mut tally = Tally::default();
-    for path in &arguments.paths {
-        for source in sources(path, &mut tally.skipped) {
+    for paths in arguments.paths.chunks(if arguments.together { usize::MAX } else { 1 }) {
+        for source in sources(&paths[0], &paths[1..], &mut tally.skipped) {
             tally.programs += 1;
             let Ok(source) = source else {
                 tally.errors += 1;
@@ -54,9 +54,9 @@ pub fn check(arguments: &Check) -> Result<Exit, Refused> {
 }
 
 /// The file at `path`, or the programs in that folder. Its other Markdown is only counted.
-fn sources(path: &Path, skipped: &mut usize) -> impl Iterator<Item = Result<Source, Refused>> {
+fn sources(path: &Path, others: &[PathBuf], skipped: &mut usize) -> impl Iterator<Item = Result<Source, Refused>> {
     let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let is_folder = path.is_dir();
+    let is_folder = path.is_dir() && others.is_empty();
     let walk = is_folder.then(|| WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(visible));
     let found = walk.into_iter().flatten().filter_map(|entry| {
         let path = match entry {
@@ -71,5 +71,5 @@ fn sources(path: &Path, skipped: &mut usize) -> impl Iterator<Item = Result<Sour
         }
         Some(source.and_then(|source| file::splice(source, &path, &[])))
     });
-    (!is_folder).then(|| file::program(path, &[])).into_iter().chain(found)
+    (!is_folder).then(|| file::program(path, others)).into_iter().chain(found)
 }

@@ -43,6 +43,11 @@ pub fn show(path: Option<&Path>) -> Result<Exit, Refused> {
     } else {
         rows.push(("model", "none".to_owned(), origin(false)));
     }
+    rows.extend(
+        program
+            .models()
+            .map(|model| ("model", model.name.clone(), format!("line {}", program.source.line(model.span)))),
+    );
     rows.extend([
         ("max_requests", config.max_requests().to_string(), origin(config.max_requests.is_some())),
         ("command_timeout", config.command_timeout().as_secs().to_string(), origin(config.command_timeout.is_some())),

@@ -107,7 +107,7 @@ impl Turn<'_> {
     pub fn call_exactly(&mut self, on: Option<Value>, callee: Callee, arguments: Arguments) -> Result<(), Failure> {
         let (agent, callee) = match on {
             Some(on) => self.member(&on, &callee)?,
-            None => (self.agent.owner(&callee, self.program), callee),
+            None => (self.agent.owner(self.task, &callee, self.program), callee),
         };
         if !missing(self.program, &callee, &arguments).is_empty() && !matches!(self.op(), Some(Op::Python)) {
             return self.supply(agent, callee, arguments);
@@ -186,6 +186,9 @@ impl Turn<'_> {
             }
             self.enter_playbook(invocation);
             return Ok(());
+        }
+        if let Target::Agent(agent, _) = intent.target {
+            self.check_audience(agent)?;
         }
         let is_deferred = intent.chosen && self.prose().is_some_and(|prose| prose.deferred);
         let ticket = match &intent.target {

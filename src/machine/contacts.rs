@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Arguments, checked};
 use super::effect::Creation;
-use super::task::State;
+use super::meeting::Meeting;
+use super::task::{State, Task};
 use super::turn::Turn;
 use super::{Agent, Effect, Failure};
 use crate::program::{Address, AgentId, Callee, Invocation, PlaybookId, Program, Value, is_person};
@@ -17,7 +18,11 @@ const MAX_LABEL_BYTES: usize = 100;
 
 /// The created agents that one agent has to do with, oldest first within each heading.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Contacts(BTreeMap<AgentId, Vec<Contact>>);
+pub struct Contacts {
+    known: BTreeMap<AgentId, Vec<Contact>>,
+    /// By their labels in lower case.
+    labelled: BTreeMap<String, Address>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Contact {
@@ -44,45 +49,59 @@ impl Contact {
 
 impl Contacts {
     pub fn add(&mut self, contact: Contact) {
-        let known = self.0.entry(contact.address.agent).or_default();
+        self.labelled.extend(contact.label.as_ref().map(|label| (label.to_lowercase(), contact.address)));
+        let known = self.known.entry(contact.address.agent).or_default();
         if let Err(place) = known.binary_search_by_key(&contact.address, |known| known.address) {
             known.insert(place, contact);
         }
     }
 
     pub fn get(&self, address: Address) -> Option<&Contact> {
-        let known = self.0.get(&address.agent)?;
+        let known = self.known.get(&address.agent)?;
         known.binary_search_by_key(&address, |known| known.address).ok().map(|index| &known[index])
     }
 
-    /// Those of that heading or, if there are none, the heading's own agent.
-    pub fn of(&self, agent: AgentId) -> impl DoubleEndedIterator<Item = Address> {
-        let known = self.0.get(&agent).map_or(&[][..], Vec::as_slice);
-        known.iter().map(|contact| contact.address).chain(known.is_empty().then(|| agent.into()))
-    }
-
-    pub fn latest(&self, agent: AgentId) -> Address {
-        self.of(agent).next_back().unwrap_or(agent.into())
+    fn of(&self, agent: AgentId) -> &[Contact] {
+        self.known.get(&agent).map_or(&[], Vec::as_slice)
     }
 }
 
 impl Agent {
-    /// The agents that `party` stands for: a handle, a name with a number, a heading or a label.
+    /// The agents that a heading means to `task`, the latest first: those in its meeting, or else those
+    /// that it has created in its parallel branch, or else this agent's contacts, or else the heading's own.
+    pub(super) fn meant<'a>(&'a self, task: &'a Task, heading: AgentId) -> impl Iterator<Item = Address> + 'a {
+        let is_meant = |agent: &Address| agent.agent == heading && *agent != self.address;
+        let mut near: Vec<Address> = task.meeting().into_iter().flat_map(Meeting::agents).filter(is_meant).collect();
+        if near.is_empty() {
+            near.extend(task.branch.iter().flat_map(|branch| &branch.created).copied().filter(is_meant));
+        }
+        let known = if near.is_empty() { self.contacts.of(heading) } else { &[] };
+        let own = (near.is_empty() && known.is_empty()).then(|| heading.into());
+        near.into_iter().rev().chain(known.iter().rev().map(|contact| contact.address)).chain(own)
+    }
+
+    pub(super) fn latest(&self, task: &Task, heading: AgentId) -> Address {
+        self.meant(task, heading).next().unwrap_or(heading.into())
+    }
+
+    /// The agents that `party` stands for, oldest first: a handle, an id, a heading or a label.
     /// There are none if it is the user.
-    pub(super) fn find(&self, party: &Value, program: &Program) -> Result<Vec<Address>, Failure> {
+    pub(super) fn find(&self, task: &Task, party: &Value, program: &Program) -> Result<Vec<Address>, Failure> {
         let typed = party.field("id").unwrap_or(party).to_string();
         if is_person(&typed) {
             return Ok(Vec::new());
         }
-        let labelled = || {
-            let is_meant = |label: &String| label.to_lowercase() == typed.trim().to_lowercase();
-            let mut contacts = self.contacts.0.values().flatten();
-            contacts.rfind(|contact| contact.label.as_ref().is_some_and(is_meant)).map(|contact| contact.address)
-        };
+        let label = typed.trim().to_lowercase();
+        let met = || task.meeting()?.labelled(&label);
+        let labelled = || met().or_else(|| self.contacts.labelled.get(&label).copied());
         // Playbooks AI puts "agent" before an id.
         let prefixed = || Address::read(strip_words(&typed, "agent")?, program);
         match Address::read(&typed, program).or_else(labelled).or_else(prefixed) {
-            Some(Address { agent, number: 0 }) if party.field("id").is_none() => Ok(self.contacts.of(agent).collect()),
+            Some(Address { agent, number: 0 }) if party.field("id").is_none() => {
+                let mut all: Vec<Address> = self.meant(task, agent).collect();
+                all.reverse();
+                Ok(all)
+            }
             Some(address) => Ok(vec![address]),
             None => {
                 let names = program.agents.iter().filter(|agent| agent.remote.is_none()).map(|agent| &*agent.name);
@@ -93,12 +112,12 @@ impl Agent {
     }
 
     /// The agent whose playbook or tool `callee` is, when nothing says which of its heading.
-    pub(super) fn owner(&self, callee: &Callee, program: &Program) -> Address {
+    pub(super) fn owner(&self, task: &Task, callee: &Callee, program: &Program) -> Address {
         let agent = program.owner(callee);
         if agent == self.address.agent || program.builtin(callee).is_some() {
             self.address
         } else {
-            self.contacts.latest(agent)
+            self.latest(task, agent)
         }
     }
 }
@@ -118,7 +137,7 @@ pub fn starts(program: &Program, arguments: &Arguments) -> Result<(AgentId, Vec<
 impl Turn<'_> {
     /// As [`Agent::find`], and the run fails here if such an agent was never created.
     pub fn parties(&mut self, party: &Value) -> Result<Vec<Address>, Failure> {
-        let found = self.agent.find(party, self.program)?;
+        let found = self.agent.find(self.task, party, self.program)?;
         found.iter().for_each(|&agent| self.presume(agent));
         Ok(found)
     }
@@ -141,6 +160,14 @@ impl Turn<'_> {
             let failure = Failure::new(format!("an agent's name is one line of at most {MAX_LABEL_BYTES} bytes"));
             return Err(failure.hint("pass the longer text as an argument of another name"));
         }
+        let names_another = |label: &String| {
+            is_person(label) || Address::read(label, self.program).is_some_and(|other| other.agent != agent)
+        };
+        if let Some(label) = label.as_ref().filter(|label| names_another(label)) {
+            return Err(
+                Failure::new(format!("`{label}` already names someone else")).hint("give the agent another name")
+            );
+        }
         let given = arguments.iter().skip(1 + usize::from(label.is_none()));
         let variables = given.map(|(name, value)| (name.clone(), value.clone())).collect();
         let (ticket, span) = (self.ticket(), self.current().span);
@@ -151,6 +178,9 @@ impl Turn<'_> {
 
     pub fn created(&mut self, contact: Contact) -> Result<(), Failure> {
         let handle = contact.handle(self.program);
+        if let Some(branch) = &mut self.task.branch {
+            branch.created.push(contact.address);
+        }
         self.agent.contacts.add(contact);
         if self.task.frame.progress.pending.is_none() {
             self.remember(|| format!("you created the agent {}", handle.json()));

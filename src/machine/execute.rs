@@ -122,7 +122,10 @@ impl Turn<'_> {
             }
             Op::Leave { into } => {
                 let collected = self.task.frame.loops.pop().into_iter().flat_map(|each| each.collected);
-                self.conclude(into.as_ref(), collected.collect::<Value>().bounded()?)?;
+                match into {
+                    Some(place) => self.conclude(Some(place), collected.collect::<Value>().bounded()?)?,
+                    None => self.advance(),
+                }
             }
             Op::Fork { fork, past } => self.fork(fork, *past)?,
             Op::Join { yields } => self.leave(Ok(yields.then(|| self.task.frame.last.clone()).into_iter().collect())),
@@ -133,7 +136,8 @@ impl Turn<'_> {
             Op::UnlessHost(_) if self.task.meeting().is_some_and(|meeting| meeting.host() == self.agent.address) => {
                 self.advance()
             }
-            Op::UnlessHost(label) => self.jump(*label),
+            Op::IfHeard(sender, _) if !self.has_heard(*sender) => self.advance(),
+            Op::UnlessHost(label) | Op::IfHeard(_, label) => self.jump(*label),
             Op::Listen if self.task.meeting().is_some() && self.current().exit.is_some() => self.listen_in_meeting()?,
             Op::Listen if self.task.talk.heard == self.task.frame.listened => self.ask(QuestionKind::Listening),
             Op::Listen => {
@@ -164,7 +168,10 @@ impl Turn<'_> {
         if let Some(place) = into {
             self.assign(place, value.clone())?;
         }
-        self.task.frame.last = value;
+        // Neither is the value of a step: the runtime assigns these itself.
+        if !into.is_some_and(|place| place.is_error() || place.name.starts_with('{')) {
+            self.task.frame.last = value;
+        }
         self.advance();
         Ok(())
     }

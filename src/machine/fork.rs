@@ -35,6 +35,16 @@ impl Forked {
     }
 }
 
+/// The failure, if one branch has changed a variable that another has assigned too.
+fn clash(harvests: &BTreeMap<usize, Harvest>) -> Option<Failure> {
+    let writers =
+        |place| harvests.values().filter(|harvest| harvest.writes.iter().any(|(own, _)| own == place)).count();
+    let (place, span) = harvests.values().flat_map(|harvest| &harvest.updates).find(|(place, _)| writers(place) > 1)?;
+    let mut failure = Failure::new(format!("two parallel steps change `${}`", place.name));
+    failure.pass(*span);
+    Some(failure.hint("have each set a variable of its own, and combine them afterwards"))
+}
+
 impl Turn<'_> {
     /// Starts as many branches as may run, or else gathers what they did. After a failure none is
     /// started, but those that are running may finish, so that no side effect is left half done.
@@ -50,7 +60,7 @@ impl Turn<'_> {
         let count = match fork {
             Fork::Block(starts) => starts.len(),
             Fork::Loop { .. } => forked.items.items().len(),
-            Fork::Errand { .. } => 1,
+            Fork::Performed { .. } => 1,
         };
         while forked.started < count && forked.running.len() < MAX_SIDE_BY_SIDE && !forked.has_failed {
             let (ticket, agent) = self.start_branch(fork, forked.started, &forked.items);
@@ -64,7 +74,7 @@ impl Turn<'_> {
         };
         self.task.frame.progress.forked = Some(forked);
         match fork {
-            Fork::Errand { .. } => self.wait(Awaited::Errand, agent.name(self.program).to_string()),
+            Fork::Performed { .. } => self.wait(Awaited::Performer, agent.name(self.program).to_string()),
             _ => self.wait(Awaited::Branches, "its parallel steps".to_owned()),
         }
         Ok(())
@@ -82,7 +92,7 @@ impl Turn<'_> {
         forked.history.append(std::mem::take(&mut harvest.history), room);
         forked.has_failed |= harvest.result.is_err();
         forked.ended.insert(index, harvest);
-        if self.waiting().is_some_and(|wait| matches!(wait.on, Awaited::Branches | Awaited::Errand)) {
+        if self.waiting().is_some_and(|wait| matches!(wait.on, Awaited::Branches | Awaited::Performer)) {
             self.end_wait();
         }
     }
@@ -92,11 +102,11 @@ impl Turn<'_> {
         let (start, agent, mut branch) = match fork {
             Fork::Block(starts) => (starts[index], self.agent.address, self.offshoot(Kind::Block)),
             Fork::Loop { start, .. } => (*start, self.agent.address, self.offshoot(Kind::Pass)),
-            Fork::Errand { start, agent, names } => {
+            Fork::Performed { start, agent, names } => {
                 locals.retain(|name, _| names.contains(name));
                 let lent = self.agent.shared(self.task).filter(|(name, _)| names.contains(*name));
                 let lent: IndexMap<_, _> = lent.map(|(name, value)| (name.to_owned(), value.clone())).collect();
-                (*start, self.correspondent(*agent), Branch::new(Kind::Errand, lent))
+                (*start, self.correspondent(*agent), Branch::performed(lent, names.clone()))
             }
         };
         if let Fork::Loop { item, .. } = fork {
@@ -115,28 +125,27 @@ impl Turn<'_> {
     fn gather(&mut self, fork: &Fork, forked: Forked) -> Result<(), Failure> {
         let room = self.room();
         self.history().append(forked.history, room);
-        let (mut values, mut written, mut failure) = (Vec::new(), Vec::new(), None);
-        for Harvest { result, writes, updates, spoken, .. } in forked.ended.into_values() {
-            spoken.into_iter().for_each(|text| self.say(text));
+        let failure = forked.ended.values().find_map(|harvest| harvest.result.clone().err());
+        let failure = failure.or_else(|| clash(&forked.ended));
+        let mut values = Vec::new();
+        for Harvest { result, writes, updates, words, .. } in forked.ended.into_values() {
+            for (to, text) in words {
+                match to {
+                    Some(member) => self.tell(member, text),
+                    None => self.say(text),
+                }
+            }
             updates.iter().for_each(|(place, _)| self.borrow(place));
-            if let Some((place, span)) = updates.into_iter().find(|(place, _)| written.contains(place)) {
-                let mut clash = Failure::new(format!("two parallel steps change `${}`", place.name));
-                clash.pass(span);
-                return Err(clash.hint("have each set a variable of its own, and combine them afterwards"));
-            }
-            for (place, value) in writes {
-                self.store(&place, value);
-                written.push(place);
-            }
-            match result {
-                Ok(value) => values.extend(value.items().iter().cloned()),
-                Err(own) => failure = failure.or(Some(own)),
-            }
+            writes.into_iter().for_each(|(place, value)| self.store(&place, value));
+            values.extend(result.iter().flat_map(Value::items).cloned());
         }
         failure.map_or(Ok(()), Err)?;
         match fork {
-            Fork::Loop { into: Some(place), .. } => self.assign(place, Value::from_iter(values).bounded()?)?,
-            Fork::Errand { agent, .. } => {
+            Fork::Loop { into: Some(place), .. } => {
+                self.task.frame.last = Value::from_iter(values).bounded()?;
+                self.assign(place, self.task.frame.last.clone())?;
+            }
+            Fork::Performed { agent, .. } => {
                 let (name, value) = (&self.program[*agent].name, values.pop().unwrap_or_default());
                 self.remember_value(|| format!("{name} did this step, and its result is"), &value);
                 self.task.frame.last = value;

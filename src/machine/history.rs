@@ -9,7 +9,7 @@ use super::turn::Turn;
 use crate::program::Value;
 
 /// Lines past this many times the room for them are dropped unsummarised. Only exact steps, which
-/// ask for no summary, can make so many.
+/// ask for no summary, and the join of many branches can make so many.
 const MAX_BACKLOG: usize = 3;
 /// The latest lines are kept whatever their size, since the step in hand depends on them.
 const MIN_LINES: usize = 4;
@@ -48,6 +48,7 @@ impl History {
     }
 
     pub fn append(&mut self, other: Self, room: usize) {
+        other.preface().for_each(|text| self.push(Line { text, artifact: None }, room));
         other.lines.into_iter().for_each(|line| self.push(line, room));
     }
 
@@ -62,7 +63,7 @@ impl History {
         self.lines.iter()
     }
 
-    /// If the lines have outgrown `room`, the oldest of them, and the mark to give [`Self::condense`].
+    /// If the lines have outgrown `room`, the preface and the oldest of them, and the mark to give [`Self::condense`].
     /// Half of the room is freed, so that summaries are rare and a provider's cache hits between them.
     pub fn overflow(&self, room: usize) -> Option<(Vec<String>, usize)> {
         let wanted = self.bytes.checked_sub(room + 1).map(|_| room.min(self.bytes - room / 2))?;
@@ -71,7 +72,7 @@ impl History {
         });
         let old: Vec<String> = old.collect();
         let mark = self.gone + old.len();
-        (!old.is_empty()).then_some((old, mark))
+        (!old.is_empty()).then(|| (self.preface().chain(old).collect(), mark))
     }
 
     pub fn condense(&mut self, mark: usize, summary: String) {

@@ -64,7 +64,8 @@ impl Agent {
         if self.inbox.messages.is_empty() && self.inbox.questions.is_empty() {
             return;
         }
-        let waiter = self.waits().next();
+        // A member of a meeting decides nothing between its turns, so its mail keeps.
+        let waiter = self.waits().find(|(_, on)| *on != Awaited::Floor);
         let idle = self.tasks.is_empty()
             && transition.settings.has_model
             && !transition.program[self.address.agent].keeps_mail;
@@ -93,20 +94,19 @@ impl Agent {
 }
 
 impl Turn<'_> {
-    /// Which agent of that heading a step means: one that waits for this task's answer, one in
-    /// its meeting, or else the latest.
+    /// Which agent of that heading a step means: one that waits for this task's answer, or else the latest.
     pub fn correspondent(&self, agent: AgentId) -> Address {
         let owed = self.task.owed.iter().map(|ticket| ticket.agent).find(|asker| asker.agent == agent);
-        let met = || {
-            self.task.meeting()?.agents().filter(|member| member.agent == agent && *member != self.agent.address).last()
-        };
-        owed.or_else(met).unwrap_or_else(|| self.agent.contacts.latest(agent))
+        owed.unwrap_or_else(|| self.agent.latest(self.task, agent))
     }
 
     /// Sends a message. It is the answer if `to` has asked this task something.
     pub fn tell(&mut self, to: Address, text: String) {
         if self.program[to.agent].is_human {
             return self.say_to(Some(to.agent), text);
+        }
+        if self.task.aside().is_some_and(|aside| aside.members.contains(&to)) {
+            return self.task.set_aside(Some(to), text);
         }
         let name = to.name(self.program);
         self.remember_value(|| format!("you told {name}"), &Value::from(text.as_str()));

@@ -14,20 +14,15 @@ impl<'a> Turn<'a> {
 
     /// Says `text` to whoever the step in hand is for: the meeting, or else the user.
     pub fn say(&mut self, text: String) {
-        let is_met = self.speaks_to_meeting();
-        match self.task.branch.as_mut().and_then(|branch| branch.spoken.as_mut()) {
-            _ if !is_met => self.say_to(None, text),
-            Some(spoken) if self.task.seats.is_empty() => {
-                spoken.push(text);
-                self.task.talk.spoken += 1;
-            }
-            _ => self.speak(text, None),
+        match (self.speaks_to_meeting(), self.task.aside()) {
+            (false, _) => self.say_to(None, text),
+            (true, None) => self.speak(text, None),
+            (true, Some(_)) => self.task.set_aside(None, text),
         }
     }
 
     pub fn speaks_to_meeting(&self) -> bool {
-        let is_within = self.task.branch.as_ref().is_some_and(|branch| branch.spoken.is_some());
-        (is_within || self.task.meeting().is_some()) && !self.current().is_for_user
+        (self.task.aside().is_some() || self.task.meeting().is_some()) && !self.current().is_for_user
     }
 
     pub fn say_to(&mut self, to: Option<AgentId>, text: String) {

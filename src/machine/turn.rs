@@ -123,6 +123,7 @@ impl<'a> Turn<'a> {
                 if !self.task.frame.progress.under_way {
                     self.advance();
                 }
+                self.give_way();
                 Ok(())
             }
             (state, outcome) => {
@@ -159,7 +160,7 @@ impl<'a> Turn<'a> {
                         .chain(failure.details.clone())
                         .collect(),
                 );
-                self.task.frame.failure = Some(failure);
+                (self.task.frame.failure, self.task.frame.last) = (Some(failure), Value::Null);
                 self.jump(rescue);
             }
             None => self.leave(Err(failure)),

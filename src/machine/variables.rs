@@ -42,10 +42,10 @@ impl Agent {
         variables.chain(task.overrides()).collect::<IndexMap<_, _>>().into_iter()
     }
 
-    /// Every variable that `task` can see, its own first.
+    /// Every variable that `task` can see, its own last.
     pub(super) fn visible<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
         let shared = self.shared(task).filter(|(name, _)| !task.frame.locals.contains_key(*name));
-        task.frame.locals.iter().map(|(name, value)| (name.as_str(), value)).chain(shared)
+        shared.chain(task.frame.locals.iter().map(|(name, value)| (name.as_str(), value)))
     }
 
     /// Gives the agent variables that come from the host or from its creator.
@@ -63,16 +63,16 @@ impl Turn<'_> {
     }
 
     pub fn store(&mut self, place: &Place, value: Value) {
+        if let Some(seat) = self.task.seats.last_mut().filter(|_| place.is_shared_state()) {
+            seat.meeting.shared = value;
+            return;
+        }
         let (name, is_apart) = (place.name.clone(), self.task.keeps_apart(place));
         if is_apart {
             self.note_write(place, &value);
         }
         if place.local {
             self.task.frame.locals.insert(name, value);
-            return;
-        }
-        if let Some(seat) = self.task.seats.last_mut().filter(|_| place.is_shared_state()) {
-            seat.meeting.shared = value;
             return;
         }
         if let Some(branch) = self.task.branch.as_mut().filter(|_| is_apart) {

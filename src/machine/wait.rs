@@ -23,7 +23,7 @@ pub enum Awaited {
     /// Its own parallel steps.
     Branches,
     /// A step that another agent performs.
-    Errand,
+    Performer,
     /// Its turn in a meeting.
     Floor,
 }
@@ -184,7 +184,7 @@ impl Turn<'_> {
             Some(Awaited::Ask(ticket)) => {
                 frame.asks.extract_if(.., |ask| ask.ticket == ticket).next().map(|ask| ask.intent.recall(ticket))
             }
-            Some(Awaited::Branches | Awaited::Errand) => {
+            Some(Awaited::Branches | Awaited::Performer) => {
                 self.effects.extend(frame.progress.forked.take().iter().flat_map(|forked| forked.recalls()));
                 None
             }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::directory::Directory;
 use super::lower::{Lowering, Read};
 use super::metadata::{allowed, find, flag, model, stands_by};
-use super::scope::{Scope, given_at_creation};
+use super::resolve::python;
+use super::scope::{Scope, common, given_at_creation};
 use super::trigger::Sort;
 use super::{
     Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Meeting, Op, Parameter, Playbook, PlaybookId, Program,
-    Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, placeholder, unsupported,
+    Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, unsupported,
 };
 use crate::syntax::{self, Diagnostic, Diagnostics, Expr, Part, Source, name};
 
@@ -61,7 +62,8 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
 
 fn keeps_mail(program: &Program, id: AgentId) -> bool {
     let (agent, builtin) = (&program[id], program.callee_of(Builtin::WaitForMessage));
-    let mut code = agent.playbooks.iter().flat_map(|&playbook| &program[playbook].body.code);
+    let playbooks = agent.playbooks.iter().map(|&playbook| &program[playbook]);
+    let mut code = playbooks.filter(|playbook| playbook.meeting.is_none()).flat_map(|playbook| &playbook.body.code);
     code.any(|Instruction { op, calls, .. }| {
         matches!(op, Op::Await(wanted) if !wanted.paired && wanted.from != Sender::User) || calls.contains(&builtin)
     }) || agent.fences.iter().any(|fence| program.source.text()[fence.start..fence.end].contains("WaitForMessage("))
@@ -88,7 +90,7 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
         .map(|name| add(&mut syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
     let required = |name: &str| Parameter { name: name.to_owned(), default: None };
     program.playbooks[join.0].parameters = vec![required(TOPIC)];
-    program.playbooks[evaluate.0].parameters = placeholder::PARAMETERS.map(required).into();
+    program.playbooks[evaluate.0].parameters = python::PARAMETERS.map(required).into();
     let remote = find(&agent.metadata, "remote")
         .and_then(|entry| Remote::read(&entry.value).map_err(|error| diagnostics.push(error.at(entry.span))).ok());
     if let Some(playbook) = agent.playbooks.first().filter(|_| remote.is_some() || agent.is_human) {
@@ -105,6 +107,7 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
         stands_by: stands_by(&agent.metadata, diagnostics),
         model: model(&agent.metadata, diagnostics),
         keeps_mail: false,
+        common: common(agent),
         name: agent.name.as_str().into(),
         span: agent.span,
         description: agent.description.clone(),

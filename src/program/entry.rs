@@ -130,7 +130,9 @@ impl Program {
                     Callee::Tool { .. } => None,
                 }));
                 if let Op::Tell { agent, .. } | Op::Consult { agent, .. } = instruction.op {
-                    pending.extend(Some(self[agent].answer).filter(|_| !self[agent].keeps_mail));
+                    pending.extend(
+                        Some(self[agent].answer).filter(|_| !self[agent].keeps_mail && !self.attends_meetings(agent)),
+                    );
                 }
             }
         }

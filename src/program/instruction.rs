@@ -108,6 +108,8 @@ pub enum Op {
         done: Label,
     },
     UnlessHost(Label),
+    /// Jumps if that sender has spoken in the meeting.
+    IfHeard(Sender, Label),
     Prose(Prose),
     /// Sends this as the whole prompt, and returns the reply.
     Raw(Vec<Piece>),
@@ -141,7 +143,7 @@ pub enum Fork {
     /// A pass for each item of the loop that has just been entered.
     Loop { start: Label, item: Place, into: Option<Place> },
     /// `@Agent …`, which is lent the variables that the step names.
-    Errand { start: Label, agent: AgentId, names: BTreeSet<String> },
+    Performed { start: Label, agent: AgentId, names: BTreeSet<String> },
 }
 
 /// `Wait for …`

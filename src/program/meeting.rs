@@ -66,6 +66,10 @@ fn listed(playbook: &syntax::Playbook) -> impl Iterator<Item = (String, bool, sy
 }
 
 impl Program {
+    pub fn attends_meetings(&self, agent: AgentId) -> bool {
+        self[agent].playbooks.iter().any(|&id| self[id].meeting.is_some())
+    }
+
     /// The playbook through which `agent` joins a meeting that is held in `hosted`. If it has
     /// several that might fit, this is one in which the model picks.
     pub fn way_in(&self, agent: AgentId, hosted: PlaybookId) -> Option<PlaybookId> {

@@ -12,7 +12,6 @@ mod instruction;
 mod lower;
 mod meeting;
 mod metadata;
-mod placeholder;
 mod prose;
 mod remote;
 mod resolve;
@@ -105,6 +104,8 @@ pub struct Agent {
     pub fences: Vec<Span>,
     pub python_names: BTreeMap<String, Callee>,
     pub expects: BTreeMap<String, Expect>,
+    /// The `$variables` that more than one of its playbooks names.
+    pub common: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

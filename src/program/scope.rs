@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{CURRENT_MEETING, Expect, Place, SHARED_STATE, informal, placeholder};
+use super::resolve::python;
+use super::{CURRENT_MEETING, Expect, Place, SHARED_STATE, informal};
 use crate::syntax::text::{unquoted, word};
 use crate::syntax::{self, Diagnostic, Each, Header, Item, Keyword, Source, Span, Target, Type, Variable};
 
@@ -41,7 +42,7 @@ impl Scope {
         let mut scope = Self::default();
         // What the code does with `agent.state.name` is unknown, so it may set it.
         let fences = agent.fences.iter().map(|fence| &source.text()[fence.start..fence.end]);
-        scope.python = fences.clone().flat_map(placeholder::defined).map(str::to_owned).collect();
+        scope.python = fences.clone().flat_map(python::defined).map(str::to_owned).collect();
         agent.playbooks.iter().for_each(|playbook| _ = scope.python.remove(&playbook.name));
         for name in fences.flat_map(|code| code.split("state.").skip(1).map(word)) {
             scope.mentions.insert(name.to_owned(), 2);
@@ -196,4 +197,17 @@ pub fn given_at_creation(program: &str) -> BTreeSet<&str> {
         })
     });
     arguments.collect()
+}
+
+/// The `$variables` that more than one playbook of `agent` names.
+pub fn common(agent: &syntax::Agent) -> BTreeSet<String> {
+    let (mut first, mut common) = (HashMap::new(), BTreeSet::new());
+    for (index, playbook) in agent.playbooks.iter().enumerate() {
+        Item::walk(&playbook.steps, &mut |item| {
+            for name in item.text.split('$').skip(1).map(word) {
+                common.extend((*first.entry(name).or_insert(index) != index).then(|| name.to_owned()));
+            }
+        });
+    }
+    common
 }

@@ -38,6 +38,11 @@ impl std::fmt::Display for Variable {
 /// A piece of quoted text. What turns out to name nothing known stays as it was typed.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Part {
+    /// Braces that hold none of our expressions. Unless they hold one of Python, they are text.
+    Code {
+        typed: String,
+        inside: Vec<Part>,
+    },
     Literal(String),
     /// `{expr}` or `{expr:.2f}`.
     Braces {
@@ -55,7 +60,7 @@ pub enum Part {
 impl Part {
     pub fn typed(&self) -> String {
         match self {
-            Self::Literal(typed) | Self::Braces { typed, .. } => typed.clone(),
+            Self::Literal(typed) | Self::Braces { typed, .. } | Self::Code { typed, .. } => typed.clone(),
             Self::Dollar { name, fields } => fields.iter().fold(format!("${name}"), |text, field| text + "." + field),
         }
     }

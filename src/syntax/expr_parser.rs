@@ -6,11 +6,14 @@ use winnow::error::ContextError;
 use winnow::token::{any, one_of, take_while};
 use winnow::{Parser, Result};
 
-use super::text::is_word_character;
+use super::text::{clip, is_word_character, unquoted};
 use super::token::{Input, identifier, keyword, symbol, variable, whole};
 use super::{Access, Argument, Expr, Operator, Part};
 
 pub const MAX_EXPRESSION_DEPTH: usize = 32;
+
+const MAX_CODE_BYTES: usize = 500;
+const MAX_CODE_DEPTH: usize = 6;
 
 /// `text` as an expression, if all of it is one.
 pub fn expression(text: &str) -> Option<Expr> {
@@ -224,7 +227,7 @@ fn parts(text: &str, quoting: Quoting, depth: usize) -> Vec<Part> {
             ('\\', Some(c @ ('\\' | '"' | '\'' | '$' | '{')), Quoting::Plain | Quoting::Formatted) => (c, 2),
             _ => {
                 let hole = match first {
-                    '{' => braces(&mut input).ok(),
+                    '{' => opt(braces).parse_next(&mut input).ok().flatten().or_else(|| code(&mut input, quoting)),
                     '$' if quoting != Quoting::Prose => dollar(&mut input).ok(),
                     _ => None,
                 };
@@ -261,6 +264,17 @@ fn braces(input: &mut Input) -> Result<Part> {
         .with_taken()
         .map(|((expr, format), typed): (_, &str)| Part::Braces { typed: typed.to_owned(), expr, format })
         .parse_next(input)
+}
+
+/// Braces around what may be an expression of Python. A `:` outside brackets makes them JSON, or prose.
+fn code(input: &mut Input, quoting: Quoting) -> Option<Part> {
+    let text = clip(input.input, MAX_CODE_BYTES);
+    let (end, ..) = unquoted(text).find(|&(_, c, depth)| depth == 0 || c == '\n' || c == ':' && depth == 1)?;
+    let inside = text[1..].get(..end.checked_sub(1)?).filter(|inside| inside.contains(['$', '(', '[']))?;
+    (text[end..].starts_with('}') && input.state < MAX_CODE_DEPTH).then(|| {
+        input.input = &input.input[end + 1..];
+        Part::Code { typed: text[..=end].to_owned(), inside: parts(inside, quoting, input.state + 1) }
+    })
 }
 
 fn dollar(input: &mut Input) -> Result<Part> {

@@ -13,6 +13,8 @@ use super::text::{strip_any, unpunctuated};
 use super::token::{Input, identifier, keyword, symbol, type_name, variable, whole};
 use super::{Access, Argument, Expr, Operator, Part, Type, Variable};
 
+const MAX_UPDATE_DEPTH: usize = 8;
+
 /// The variable that a step assigns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
@@ -44,8 +46,13 @@ pub enum Form {
     Value(Expr),
     /// ``Run `make` ``, or `Run` above an `sh` fence.
     Command(String),
-    /// `$n += 1`, `$xs.append(1)` or `$d.key = 1`, with the variable's new value.
-    Update(Variable, Expr),
+    /// `$n += 1`, `$xs.append(1)` or `$d.inner.key = 1`.
+    Update {
+        variable: Variable,
+        new: Expr,
+        /// The keys that lead to the part which changes. `new` has each more than once.
+        keys: Vec<Expr>,
+    },
     Return(Option<Expr>),
     Fail(Expr),
     Sleep {
@@ -118,27 +125,45 @@ fn short_sleep(input: &mut Input) -> Result<Form> {
 }
 
 fn update(input: &mut Input) -> Result<Form> {
-    let variable = variable(input)?;
-    let old = || Box::new(Expr::Variable(variable.clone()));
-    let combined = |operator, operand| Expr::Chain(old(), vec![(operator, operand)]);
-    let operator = alt((
+    let (variable, mut keys) = (variable(input)?, Vec::new());
+    let part = |keys: &[Expr]| match keys {
+        [] => Expr::Variable(variable.clone()),
+        _ => Expr::Path(Expr::Variable(variable.clone()).into(), keys.iter().cloned().map(Access::Index).collect()),
+    };
+    let put = |whole: Expr, key: Expr, item: Expr| {
+        let arguments = [key, item].map(|value| Argument { name: None, value });
+        Expr::Path(whole.into(), vec![Access::Method("put".to_owned(), arguments.into())])
+    };
+    let changed = loop {
+        let combined = |operator, operand| Expr::Chain(part(&keys).into(), vec![(operator, operand)]);
+        let change = opt(alt((
+            (compound, value).map(|(operator, operand)| combined(operator, operand)),
+            delimited(".append(", value, symbol(")")).map(|item| combined(Operator::Add, Expr::List(vec![item]))),
+            separated_pair(key, symbol("="), value).map(|(key, item)| put(part(&keys), key, item)),
+        )))
+        .parse_next(input)?;
+        match change {
+            Some(changed) => break changed,
+            None => keys.push(key.verify(|_| keys.len() < MAX_UPDATE_DEPTH).parse_next(input)?),
+        }
+    };
+    let new = (0..keys.len()).rev().fold(changed, |inner, depth| put(part(&keys[..depth]), keys[depth].clone(), inner));
+    Ok(Form::Update { variable, new, keys })
+}
+
+fn compound(input: &mut Input) -> Result<Operator> {
+    alt((
         symbol("+=").value(Operator::Add),
         symbol("-=").value(Operator::Subtract),
         symbol("*=").value(Operator::Multiply),
         symbol("/=").value(Operator::Divide),
-    ));
-    let field = identifier.map(|name| Expr::Text(vec![Part::Literal(name.to_owned())]));
-    let key = alt((delimited('[', value, symbol("]")), preceded('.', field)));
-    let new = alt((
-        (operator, value).map(|(operator, operand)| combined(operator, operand)),
-        delimited(".append(", value, symbol(")")).map(|item| combined(Operator::Add, Expr::List(vec![item]))),
-        separated_pair(key, symbol("="), value).map(|(key, item)| {
-            let arguments = [key, item].map(|value| Argument { name: None, value });
-            Expr::Path(old(), vec![Access::Method("put".to_owned(), arguments.into())])
-        }),
     ))
-    .parse_next(input)?;
-    Ok(Form::Update(variable, new))
+    .parse_next(input)
+}
+
+fn key(input: &mut Input) -> Result<Expr> {
+    let field = identifier.map(|name| Expr::Text(vec![Part::Literal(name.to_owned())]));
+    alt((delimited('[', value, symbol("]")), preceded('.', field))).parse_next(input)
 }
 
 fn unit(input: &mut Input) -> Result<u64> {

@@ -202,8 +202,8 @@ class Self:
 
 async def evaluate(module: dict[str, Any], expression: str, names: dict[str, Any]) -> Any:
     """A placeholder, with the values of the `names` in it."""
-    source = re.sub(r"\$(\w+)", lambda found: found[1] if found[1] in names else found[0], expression)
-    value = eval(compile(source, "<placeholder>", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {**module, **names})
+    code = compile(expression, "<placeholder>", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    value = eval(code, {**module, **names})
     return await value if inspect.isawaitable(value) else value
 
 

@@ -120,7 +120,7 @@ impl Turn<'_> {
             Action::Fire(fired) => fired.into_iter().for_each(|invocation| self.queue(invocation)),
             Action::Condense(mark, summary) => {
                 let summary = clip(&summary, self.room() / 3).to_owned();
-                self.agent.history.condense(mark, summary);
+                self.history().condense(mark, summary);
             }
             Action::UseResult => {}
         }

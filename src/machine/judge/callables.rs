@@ -71,7 +71,7 @@ impl Turn<'_> {
                 && !is_the_user
                 && (anyone && self.task.meeting().is_none() || names.contains(&Named::Agent(agent)))
         });
-        let named = named.flat_map(|agent| self.agent.contacts.of(agent).rev().take(MAX_CALLABLES));
+        let named = named.flat_map(|agent| self.agent.meant(self.task, agent).take(MAX_CALLABLES));
         let all = self.task.owed.iter().map(|ticket| ticket.agent).chain(held).chain(named);
         let all = all.chain(self.task.meeting().filter(|_| anyone).into_iter().flat_map(|meeting| meeting.agents()));
         let others: IndexSet<Address> = all.filter(|&agent| agent != self.agent.address).collect();
@@ -82,9 +82,9 @@ impl Turn<'_> {
     pub(super) fn owners(&self, callables: &[Callee], correspondents: &[Address]) -> Vec<Address> {
         let mut owners = IndexSet::new();
         for callee in callables {
-            let usual = self.agent.owner(callee, self.program);
+            let usual = self.agent.owner(self.task, callee, self.program);
             let is_public = matches!(callee, Callee::Playbook(id) if self.program[*id].public);
-            let known = self.agent.contacts.of(usual.agent).rev().take(MAX_CALLABLES).filter(|agent| agent.number > 0);
+            let known = self.agent.meant(self.task, usual.agent).take(MAX_CALLABLES).filter(|agent| agent.number > 0);
             let others = correspondents.iter().copied().filter(|agent| agent.agent == usual.agent).chain(known);
             let others: Vec<Address> = others.filter(|&agent| is_public && agent != usual).collect();
             owners.extend(Some(usual).filter(|_| !others.is_empty()).into_iter().chain(others));

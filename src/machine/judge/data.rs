@@ -8,6 +8,7 @@ use crate::syntax::text::is_word_character;
 /// The share of the history's room that is for all variables which the steps in hand do not name, and for each.
 const ASIDES_SHARE: usize = 4;
 const ASIDE_SHARE: usize = 32;
+const MAX_UNSHOWN: usize = 50;
 const MIN_ASIDE_BYTES: usize = 400;
 
 #[derive(Default)]
@@ -27,6 +28,7 @@ impl Turn<'_> {
         let lines = self.agent.history.lines().chain(self.task.branch.iter().flat_map(|branch| branch.lines()));
         let mut data = Data::default();
         data.lines.extend(self.agent.history.preface().chain(lines.clone().map(|line| line.text.clone())));
+        data.lines.extend(self.task.branch.iter().flat_map(|branch| branch.history.preface()));
         self.add_artifacts(&mut data, lines.rev().filter_map(|line| line.artifact.as_deref()));
         self.add_variables(&mut data, texts);
         data
@@ -57,19 +59,27 @@ impl Turn<'_> {
     /// Those that a step names are shown whole, since its author asked for that.
     fn add_variables(&self, data: &mut Data, texts: &[&str]) {
         let (mut room, each) = (self.room() / ASIDES_SHARE, (self.room() / ASIDE_SHARE).max(MIN_ASIDE_BYTES));
-        for (name, value) in self.agent.visible(self.task) {
+        let (mut lines, mut unshown) = (Vec::new(), Vec::new());
+        // The newest get the room first.
+        for (name, value) in self.agent.visible(self.task).collect::<Vec<_>>().into_iter().rev() {
             let is_placeholder = name.starts_with('{');
             let is_named = is_placeholder
                 || [CURRENT_MEETING, SHARED_STATE].contains(&name)
                 || texts.iter().any(|text| text.split(|c| !is_word_character(c)).any(|word| word == name));
             if is_named {
-                data.lines.push(format!("{}{name} = {}", if is_placeholder { "" } else { "$" }, value.json()));
+                lines.push(format!("{}{name} = {}", if is_placeholder { "" } else { "$" }, value.json()));
             } else if room > 0 {
                 let json = value.json();
                 data.is_partial |= json.len() > each;
                 room = room.saturating_sub(name.len() + json.len().min(each));
-                data.lines.push(format!("${name} = {}", abridged(name, &json, each)));
+                lines.push(format!("${name} = {}", abridged(name, &json, each)));
+            } else if unshown.len() < MAX_UNSHOWN {
+                unshown.push(name);
             }
         }
+        data.is_partial |= !unshown.is_empty();
+        data.lines
+            .extend((!unshown.is_empty()).then(|| format!("artifacts that are not shown: {}", unshown.join(", "))));
+        data.lines.extend(lines.into_iter().rev());
     }
 }

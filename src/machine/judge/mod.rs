@@ -53,10 +53,9 @@ impl<'a> Turn<'a> {
     /// Asks for a summary of the oldest history, if that has outgrown its room, and says whether it did.
     /// The step in hand then begins again.
     pub fn summarise(&mut self) -> Result<bool, Failure> {
-        let Some((old, mark)) = self.agent.history.overflow(self.room()).filter(|_| !self.task.is_parallel()) else {
-            return Ok(false);
-        };
-        self.think(vec![Slot { text: self.summary_prompt(old), purpose: Purpose::Summary(mark), ..Slot::default() }])?;
+        let room = self.room();
+        let Some((old, mark)) = self.history().overflow(room) else { return Ok(false) };
+        self.think(vec![Slot { text: self.summary_prompt(&old), purpose: Purpose::Summary(mark), ..Slot::default() }])?;
         Ok(true)
     }
 

@@ -86,6 +86,11 @@ impl Turn<'_> {
         let query = progress.query.as_deref().unwrap_or(&slot.text);
         let (mut callables, more) =
             if only_asked { Default::default() } else { self.callables(&prose.uses, &prose.names, query) };
+        // Whatever else the step does is likely to need the new agent.
+        let create = self.program.callee_of(Builtin::CreateAgent);
+        let must_create =
+            prose.uses.iter().any(|named| *named == Named::Callee(create.clone()) && !progress.reached.contains(named));
+        callables.retain(|callee| !must_create || *callee == create);
         callables.extend(can_load.then(|| self.program.callee_of(Builtin::LoadArtifact)));
         let agents = self.correspondents(&prose.names, &prose.variables, may(Liberty::Message));
         let owners = self.owners(&callables, &agents);
@@ -95,8 +100,8 @@ impl Turn<'_> {
             (Kind::Return, free && (may(Liberty::Return) || prose.duty == Some(Duty::Return))),
             (Kind::Ask, may(Liberty::Ask) && !only_called),
             (Kind::Call, !callables.is_empty()),
-            (Kind::AskAgent, !agents.is_empty()),
-            (Kind::TellAgent, !agents.is_empty() && !prose.deferred),
+            (Kind::AskAgent, !agents.is_empty() && !must_create),
+            (Kind::TellAgent, !agents.is_empty() && !must_create && !prose.deferred),
             (Kind::Search, more),
             (Kind::Sleep, may(Liberty::Sleep)),
             (Kind::Break, free && prose.liberties.iter().any(|liberty| matches!(liberty, Liberty::Break(_)))),

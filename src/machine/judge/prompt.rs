@@ -83,8 +83,7 @@ impl Turn<'_> {
         sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
     }
 
-    pub(super) fn summary_prompt(&self, old: Vec<String>) -> String {
-        let record: Vec<String> = self.agent.history.preface().chain(old).collect();
+    pub(super) fn summary_prompt(&self, record: &[String]) -> String {
         format!(
             "{}\n\n{SUMMARISING} Write at most {} words.",
             marked(&format!("\n{}\n", record.join("\n"))),
@@ -149,7 +148,7 @@ impl Turn<'_> {
         terms.extend(slot.wanted.iter().filter(|_| settable).map(|wanted| {
             let verb = if wanted.need == Need::Optional { "may set" } else { "set" };
             let to = if wanted.place.is_shared_state() {
-                Some("a dict of just the keys that change")
+                Some("a dict of just the keys that change, at any depth")
             } else {
                 wanted.expect.map(Expect::describe)
             };

@@ -206,7 +206,7 @@ impl Reader<'_> {
             );
         }
         let on = action[Field::On.key()].as_str().and_then(|name| Address::read(name, program));
-        let mut agent = self.agent.owner(callee, program);
+        let mut agent = self.agent.owner(self.task, callee, program);
         if let Purpose::Supply(written, given) = &slot.purpose {
             agent = *written;
             arguments.extend(given.clone());
@@ -220,13 +220,14 @@ impl Reader<'_> {
         if let (&Callee::Playbook(playbook), None) = (callee, &self.task.invitation)
             && agent == self.agent.address
         {
-            invitees(self.agent, program, playbook, &arguments).map_err(|failure| failure.message().to_owned())?;
+            invitees(self.agent, self.task, program, playbook, &arguments)
+                .map_err(|failure| failure.message().to_owned())?;
         }
         Ok(Target::Callee(agent, callee.clone(), arguments))
     }
 
     fn correspondent(&self, slot: &Slot, name: &str) -> Read<Address> {
-        let meant = self.agent.find(&name.into(), self.program).unwrap_or_default();
+        let meant = self.agent.find(self.task, &name.into(), self.program).unwrap_or_default();
         let found = slot.agents.iter().find(|agent| *agent.name(self.program) == *name || meant == [**agent]);
         found.copied().ok_or_else(|| format!("\"{name}\" is not an agent that this step can write to"))
     }

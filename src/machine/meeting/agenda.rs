@@ -121,6 +121,14 @@ impl Meeting {
         !self.people.is_empty()
     }
 
+    /// The member whose label is `lower` in lower case.
+    pub fn labelled(&self, lower: &str) -> Option<Address> {
+        let mut contacts = self.members.iter().map(|member| &member.contact);
+        contacts
+            .find(|contact| contact.label.as_ref().is_some_and(|label| label.to_lowercase() == lower))
+            .map(|contact| contact.address)
+    }
+
     pub fn includes(&self, agent: Address) -> bool {
         self.agents().any(|member| member == agent)
     }
@@ -134,8 +142,8 @@ impl Meeting {
         let person = |person: &Person| {
             person.agent.map_or_else(user, |agent| Contact::from(Address::from(agent)).handle(program))
         };
-        let guests = self.members[1..].iter().filter(|member| member.presence != Presence::Gone);
-        let attendees = guests.map(|member| member.contact.handle(program)).chain(self.people.iter().map(person));
+        let attendees =
+            self.members[1..].iter().map(|member| member.contact.handle(program)).chain(self.people.iter().map(person));
         Value::dict([
             ("id", format!("meeting {}", self.id.serial).into()),
             ("topic", Value::Text(self.topic.clone())),
@@ -222,7 +230,7 @@ impl Meeting {
             |member: &Member| member.presence == Presence::Present && (member.is_due || !member.unheard.is_empty());
         let ready = self.members.iter().enumerate().filter(|(_, member)| has_cause(member));
         let (longest, waiting) = ready.clone().min_by_key(|(_, member)| member.last_turn)?;
-        let is_overdue = self.turns - waiting.last_turn > (MAX_ROUNDS_PASSED_OVER + 1) * self.members.len() as u64;
+        let is_overdue = self.turns - waiting.last_turn > MAX_ROUNDS_PASSED_OVER * self.members.len() as u64;
         let addressed = ready.filter_map(|(index, member)| Some((member.addressed_at?, index))).min();
         Some(addressed.filter(|_| !is_overdue).map_or(longest, |(_, index)| index))
     }

@@ -6,6 +6,7 @@ use super::agenda::{Member, Person, Presence};
 use super::{Meeting, Seat};
 use crate::machine::call::Arguments;
 use crate::machine::contacts::Contact;
+use crate::machine::task::Task;
 use crate::machine::turn::Turn;
 use crate::machine::{Agent, Effect, Event, Failure, Input};
 use crate::program::{ATTENDEES, Address, PlaybookId, Program, TOPIC, Value};
@@ -15,6 +16,7 @@ const MAX_ATTENDEES: usize = 100;
 /// Those that a call of the meeting `playbook` invites, and whether each is required. `None` is the user.
 pub fn invitees(
     host: &Agent,
+    task: &Task,
     program: &Program,
     playbook: PlaybookId,
     arguments: &Arguments,
@@ -24,8 +26,7 @@ pub fn invitees(
     let given = arguments.get(ATTENDEES).map_or(&[][..], Value::items).iter().map(|party| (party.clone(), true));
     let mut invitees: Vec<(Option<Address>, bool)> = Vec::new();
     for (party, is_required) in listed.chain(given) {
-        let found = host.find(&party, program)?;
-        for invitee in found.iter().copied().map(Some).chain(found.is_empty().then_some(None)).take(MAX_ATTENDEES + 1) {
+        for invitee in attendees(host.find(task, &party, program)?).take(MAX_ATTENDEES + 1) {
             if invitee != Some(host.address) && invitees.iter().all(|(known, _)| *known != invitee) {
                 invitees.push((invitee, is_required));
             }
@@ -41,6 +42,12 @@ pub fn invitees(
     Ok(invitees)
 }
 
+/// `found`, or the user if that is nobody else.
+fn attendees(found: Vec<Address>) -> impl Iterator<Item = Option<Address>> {
+    let user = found.is_empty().then_some(None);
+    found.into_iter().map(Some).chain(user)
+}
+
 fn crowded() -> Failure {
     Failure::new(format!("a meeting has at most {MAX_ATTENDEES} attendees")).hint("ask them in a parallel loop")
 }
@@ -52,8 +59,15 @@ impl Turn<'_> {
             Some(meeting) => self.join(*meeting),
             None => self.open_meeting()?,
         };
+        let about = meeting.describe(self.program);
+        let handles = about.field(ATTENDEES).map_or(&[][..], Value::items);
+        self.task
+            .frame
+            .locals
+            .insert(ATTENDEES.to_owned(), handles.iter().filter_map(|handle| handle.field("id")).cloned().collect());
         self.task.seats.push(Seat {
-            about: meeting.describe(self.program),
+            about,
+            speakers: Vec::new(),
             meeting,
             depth: self.task.callers.len(),
             unread: VecDeque::new(),
@@ -77,7 +91,7 @@ impl Turn<'_> {
 
     fn open_meeting(&mut self) -> Result<Meeting, Failure> {
         let (playbook, arguments) = (self.task.frame.playbook, &self.task.frame.locals);
-        let invitees = invitees(self.agent, self.program, playbook, arguments)?;
+        let invitees = invitees(self.agent, self.task, self.program, playbook, arguments)?;
         let topic = arguments[TOPIC].to_string().into();
         let mut meeting = Meeting::new(self.ticket(), playbook, topic, self.agent.address.into());
         let name =
@@ -126,17 +140,13 @@ impl Turn<'_> {
         let outside = || Failure::new("there is no meeting to invite anyone to").hint("call this within a meeting");
         let mut meeting = self.task.meeting().cloned().ok_or_else(outside)?;
         for party in parties.items() {
-            let found = self.agent.find(party, self.program)?;
-            for invitee in found.iter().copied().map(Some).chain(found.is_empty().then_some(None)) {
+            for invitee in attendees(self.agent.find(self.task, party, self.program)?) {
                 self.invite(&mut meeting, invitee, false)?;
             }
         }
-        let about = meeting.describe(self.program);
-        self.task
-            .seats
-            .last_mut()
-            .into_iter()
-            .for_each(|seat| (seat.meeting, seat.about) = (meeting.clone(), about.clone()));
+        if let Some(seat) = self.task.seats.last_mut() {
+            (seat.about, seat.meeting) = (meeting.describe(self.program), meeting);
+        }
         Ok(())
     }
 

@@ -26,9 +26,6 @@ impl Task {
 
 impl Agent {
     pub(in crate::machine) fn take_floor(&mut self, mut meeting: Meeting, transition: &mut Transition) {
-        meeting.members.iter().filter(|member| member.contact.address != self.address).for_each(|member| {
-            self.contacts.add(member.contact.clone());
-        });
         if let Some(id) = self.tasks.values().find(|task| task.attends(meeting.id)).map(|task| task.id) {
             return self.turn(id, transition, |turn| turn.resume(meeting).unwrap_or_else(|failure| turn.fail(failure)));
         }
@@ -44,7 +41,9 @@ impl Agent {
             // The host was called off, and a guest may have joined since it said so.
             None if meeting.host() == self.address => transition.effects.extend(meeting.dismissals()),
             None => {
-                meeting.member(self.address).into_iter().for_each(|member| member.presence = Presence::Gone);
+                if let Some(member) = meeting.member(self.address) {
+                    member.presence = Presence::Gone;
+                }
                 transition.effects.push(meeting.passed());
             }
         }
@@ -59,6 +58,15 @@ impl Turn<'_> {
         self.effects.push(meeting.passed());
     }
 
+    /// After a pause, lets the others have a turn, so that a loop which polls the shared state can end.
+    pub fn give_way(&mut self) {
+        let seat = self.task.seats.last_mut().filter(|seat| !seat.meeting.is_over);
+        if let Some(member) = seat.and_then(|seat| seat.meeting.member(self.agent.address)) {
+            member.is_due = true;
+            self.pass_floor();
+        }
+    }
+
     fn resume(&mut self, mut meeting: Meeting) -> Result<(), Failure> {
         let (address, program) = (self.agent.address, self.program);
         let Some(seat) = self.task.seats.last_mut() else { return Ok(()) };
@@ -71,12 +79,19 @@ impl Turn<'_> {
         if let Floor::Person(index) = seat.meeting.floor {
             let person = seat.meeting.people[index].agent;
             let ticket = self.question(person, QuestionKind::Offer("Your turn. An empty line passes.".to_owned()));
-            self.task.seats.last_mut().into_iter().for_each(|seat| seat.asking = Some(ticket));
+            if let Some(seat) = self.task.seats.last_mut() {
+                seat.asking = Some(ticket);
+            }
             return Ok(());
         }
         let news = seat.meeting.member(address).map(|member| std::mem::take(&mut member.unheard)).unwrap_or_default();
         seat.is_silent = seat.meeting.floor == Floor::Silence && news.is_empty();
         seat.unread.extend(news.iter().cloned());
+        for words in &news {
+            if !seat.speakers.contains(&words.from) {
+                seat.speakers.push(words.from);
+            }
+        }
         let failure = seat.meeting.failure.take_if(|_| seat.meeting.id.agent == address);
         let outcome = seat.outcome.clone();
         self.end_wait();

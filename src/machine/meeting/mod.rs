@@ -4,6 +4,7 @@
 mod agenda;
 mod attendance;
 mod floor;
+mod listening;
 mod speech;
 
 use std::collections::VecDeque;
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::task::Task;
 use super::{Failure, Ticket};
-use crate::program::{CURRENT_MEETING, SHARED_STATE, Value};
+use crate::program::{Address, CURRENT_MEETING, SHARED_STATE, Value};
 
 /// A task's place in a meeting.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ pub struct Seat {
     depth: usize,
     /// What it has heard, and no wait has taken.
     unread: VecDeque<Words>,
+    /// Whom it has heard at all.
+    speakers: Vec<Option<Address>>,
     /// What the user typed unasked, while another had the floor.
     interjections: Vec<String>,
     /// The host's question to the person whose turn it is.

@@ -20,7 +20,7 @@ impl Lowering<'_> {
             self.warn_of_near_call(text);
             return self.creation(text, target.as_ref());
         };
-        let target = if let Form::Update(variable, _) = &form {
+        let target = if let Form::Update { variable, .. } = &form {
             Some(Target { variable: variable.clone(), of: None })
         } else {
             target
@@ -178,7 +178,13 @@ fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op>
         Form::Call { name, arguments } => {
             Op::Evaluate { term: resolver.named_call(name, arguments.as_deref().unwrap_or_default())?, into: None }
         }
-        Form::Value(expr) | Form::Update(_, expr) => Op::Evaluate { term: resolver.term(expr)?, into: None },
+        Form::Value(expr) => Op::Evaluate { term: resolver.term(expr)?, into: None },
+        Form::Update { new, keys, .. } => {
+            // A call in a key would be made more than once.
+            keys.iter()
+                .try_for_each(|key| resolver.term(key).filter(|_| resolver.findings.calls.is_empty()).map(drop))?;
+            Op::Evaluate { term: resolver.term(new)?, into: None }
+        }
         Form::Return(None) => Op::Return(None),
         Form::Return(Some(value)) => Op::Return(Some(resolver.term(value)?)),
         Form::Fail(reason) => Op::Fail(resolver.term(reason)?),

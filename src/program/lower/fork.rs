@@ -1,12 +1,8 @@
-//! `In parallel`, loops that are parallel or collect, and `@Agent` performers.
-
-use std::collections::BTreeSet;
+//! `In parallel`, and loops that are parallel or collect.
 
 use super::{Loop, Lowering};
-use crate::program::scope::MAX_PERFORMER_WORDS;
-use crate::program::{AgentId, Duty, Fork, Items, Label, Liberty, Named, Op, Place, Prose};
-use crate::syntax::text::{is_word_character, word};
-use crate::syntax::{Diagnostic, Header, Item, Keyword, Span, Target, name, without_parallel};
+use crate::program::{Duty, Fork, Items, Label, Liberty, Op, Place, Prose};
+use crate::syntax::{Diagnostic, Header, Item, Keyword, Span, without_parallel};
 
 impl Lowering<'_> {
     /// Emits `item` if it is `In parallel` above its branches.
@@ -85,7 +81,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers `body` as a task of its own, from which nothing jumps out.
-    fn apart(&mut self, step: usize, start: Label, pass: Option<Loop>, body: impl FnOnce(&mut Self)) {
+    pub(super) fn apart(&mut self, step: usize, start: Label, pass: Option<Loop>, body: impl FnOnce(&mut Self)) {
         let loops = std::mem::replace(&mut self.loops, pass.into_iter().collect());
         let outer =
             (loops, std::mem::take(&mut self.earlier), std::mem::take(&mut self.item_loops), self.meeting.take());
@@ -127,58 +123,5 @@ impl Lowering<'_> {
             .iter()
             .any(|outer| is_within(outer, span))
             .then(|| Place { name: "value".to_owned(), local: true })
-    }
-
-    /// Emits `item` if it has an `@Agent`.
-    pub(super) fn performed(&mut self, item: &Item) -> bool {
-        let text = Target::split(&item.text).map_or(item.text.as_str(), |(_, value)| value);
-        let Some((agent, rest)) = text.strip_prefix('@').and_then(|text| self.performer(text)) else { return false };
-        let (heading, lead) = (&self.directory.program[agent], &item.text[..item.text.trim_end().len() - text.len()]);
-        if heading.is_human || heading.remote.is_some() {
-            self.prose_step(&format!("{lead}Have {} do this: {rest}", heading.name), &item.children, false);
-            if let Some(Op::Prose(prose)) = self.body.code.last_mut().map(|last| &mut last.op) {
-                (prose.duty, prose.uses, prose.names) = (None, vec![Named::Agent(agent)], vec![Named::Agent(agent)]);
-            }
-            return true;
-        }
-        let inner = [Item {
-            text: format!("{lead}{rest}"),
-            span: item.span,
-            children: item.children.clone(),
-            ..Item::default()
-        }];
-        let mut names = BTreeSet::new();
-        Item::walk(&inner, &mut |item| names.extend(item.text.split(|c| !is_word_character(c)).map(str::to_owned)));
-        names.retain(|name| self.scope.knows(name));
-        let (step, start, past) = (self.step, self.label(), self.label());
-        self.body.steps[step].text = format!("@{}", heading.name);
-        self.emit(Op::Fork { fork: Fork::Errand { start, agent, names }, past });
-        let outer = (std::mem::replace(&mut self.agent, agent), self.performer.replace(agent));
-        self.apart(step, start, None, |this| {
-            this.fill_agents_description();
-            this.children(step, &inner, 1)
-        });
-        (self.agent, self.performer) = outer;
-        self.mark(past);
-        true
-    }
-
-    /// The agent whose name `text` starts with, and the step after it.
-    fn performer<'t>(&mut self, text: &'t str) -> Option<(AgentId, &'t str)> {
-        let cuts: Vec<usize> = text.match_indices(' ').take(MAX_PERFORMER_WORDS).map(|(offset, _)| offset).collect();
-        let is_name = |&&cut: &&usize| {
-            text[..cut].trim_end_matches([',', ':']).ends_with(is_word_character) && !text[..cut].contains(['$', '"'])
-        };
-        let found = cuts
-            .iter()
-            .rev()
-            .filter(is_name)
-            .find_map(|&cut| Some((self.directory.agent(&text[..cut])?, text[cut..].trim())));
-        let near = name::nearest(word(text), self.directory.program.agents.iter().map(|agent| &*agent.name));
-        if found.is_none() && near.is_some() {
-            let error = Diagnostic::error(format!("`@{}` is not an agent with a step after it", word(text)));
-            self.report(error.suggest(near.map(|near| format!("@{near} …"))));
-        }
-        found
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::program::{Body, DESCRIPTION_STEP, Duty, Liberty, Op, Piece, Place, Prose, Term};
-use crate::syntax::{Diagnostic, Part, Playbook, Span};
+use crate::syntax::{Diagnostic, Playbook, Span, placeholders};
 
 impl Lowering<'_> {
     /// A playbook with no steps: the model works toward its description.
@@ -35,17 +35,16 @@ impl Lowering<'_> {
     /// then finds the value among its data, and not in its instructions. An agent's are not `local`,
     /// and are worked out once, so those that turn on its variables are left for the model to read.
     pub(super) fn fill_description(&mut self, description: &str, span: Span, local: bool) {
-        for part in self.resolver().placeholders(description) {
-            let Part::Braces { typed, expr, format } = part else { continue };
-            let (mut resolver, format) = (self.resolver(), format.as_deref());
-            let is_plain = matches!(resolver.placeholder(&typed, &expr, format), None | Some(Term::Read(_)));
+        for part in placeholders(description) {
+            let (mut resolver, typed) = (self.resolver(), part.typed());
+            let is_plain = matches!(resolver.placeholder(&part), None | Some(Term::Read(_)));
             if is_plain || !local && (!resolver.findings.reads.is_empty() || typed.contains(".state")) {
                 continue;
             }
             self.begin(DESCRIPTION_STEP.to_owned(), &typed, span);
             let (place, done) = (Place { name: typed.clone(), local: local || self.forks > 0 }, self.label());
             self.emit(Op::Once { place: place.clone(), done });
-            if let Some(term) = self.resolve(|resolver| resolver.placeholder(&typed, &expr, format)) {
+            if let Some(term) = self.resolve(|resolver| resolver.placeholder(&part)) {
                 self.emit(Op::Evaluate { term, into: Some(place) });
             }
             self.mark(done);

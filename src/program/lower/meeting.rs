@@ -72,7 +72,7 @@ impl Lowering<'_> {
             return self.emit(Op::Await(Await { from, paired: false, all, into }));
         }
         let (listen, test) = (self.label(), self.label());
-        self.emit(Op::Jump(test));
+        self.emit(Op::IfHeard(from, test));
         self.mark(listen);
         self.emit(Op::Await(Await { from, paired: false, all, into }));
         self.mark(test);

@@ -8,6 +8,7 @@ mod fork;
 mod implicit;
 mod looping;
 mod meeting;
+mod performer;
 mod prose;
 mod route;
 mod triggers;

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::program::scope::dollars;
 use crate::program::wording::Wording;
 use crate::program::{Builtin, Callee, Duty, Liberty, Mention, Named, Op, Piece, Place, Prose, Role, informal};
-use crate::syntax::{Item, Target, name};
+use crate::syntax::{Item, Target, name, placeholders};
 
 impl Lowering<'_> {
     /// Emits the step `text`, with `details` as part of it.
@@ -25,7 +25,7 @@ impl Lowering<'_> {
         uses.extend(sole.clone());
         let (creation, create) =
             (wording.creation(self.directory), Named::Callee(self.directory.program.callee_of(Builtin::CreateAgent)));
-        uses.extend(creation.as_ref().filter(|creation| creation.is_certain).map(|_| create));
+        uses.splice(..0, creation.as_ref().filter(|creation| creation.is_certain).map(|_| create));
         let defined = informal::definition(text).filter(|variable| variable.bare && self.scope.knows(&variable.name));
         let target = target.map(|(target, _)| target).or(defined.map(|variable| Target { variable, of: None }));
         let place = target.map(|target| self.target(&target)).or_else(|| self.yielded());
@@ -44,6 +44,10 @@ impl Lowering<'_> {
         let waits = prose.variables.iter().any(|mention| matches!(mention.role, Role::Assigned | Role::Introduced));
         let specific = duty.is_some() || !uses.is_empty() || is_assigned;
         prose.liberties = wording.liberties(duty, specific, self.loops.last().map(|innermost| innermost.done));
+        // A step that only works out a value has no cause to speak, and a small model would.
+        if is_assigned && duty.is_none() && !wording.involves_the_user() {
+            prose.liberties.retain(|liberty| !matches!(liberty, Liberty::Say | Liberty::Ask));
+        }
         let mut names = sole.map_or_else(|| wording.names(), |sole| vec![sole]);
         // "Say that it is too big", within `TooBig`, is no recursion.
         names.retain(|named| {
@@ -74,7 +78,7 @@ impl Lowering<'_> {
     /// `text` with its placeholders and the variables that it names.
     pub(super) fn prose(&mut self, text: &str, assigned: Option<Mention>) -> Prose {
         self.needs_model("");
-        let parts = self.resolver().placeholders(text);
+        let parts = placeholders(text);
         let pieces = self.resolve(|resolver| Some(resolver.pieces(&parts))).unwrap_or_default();
         let literal: String =
             pieces.iter().map(|piece| if let Piece::Literal(text) = piece { text.as_str() } else { " " }).collect();

@@ -86,7 +86,7 @@ impl Lowering<'_> {
         let into = target.filter(|_| !more).map(|target| self.target(&target));
         let attends = |agent: &AgentId| {
             let program = self.directory.program;
-            program[*agent].is_human || program[*agent].playbooks.iter().any(|&id| program[id].meeting.is_some())
+            program[*agent].is_human || program.attends_meetings(*agent)
         };
         if self.meeting.is_some()
             && !(paired && (from == Sender::User || !siblings.asked.iter().chain(&siblings.called).all(attends)))

@@ -43,7 +43,7 @@ impl Wording<'_> {
         Some(Creation {
             agent,
             is_certain: is_spelt && self.words[verb].clause == verb && !self.is_conditional(),
-            is_plural: single.is_none() || self.has("each every and"),
+            is_plural: single.is_none() || self.has("each every"),
             is_all: is_spelt && is_plain && single.is_some() && verb == 0 && next.is_none() && !self.has_quotes,
         })
     }

@@ -60,6 +60,12 @@ impl Wording<'_> {
             || verb.is("let") && self.takes(index, USER) && self.has("know")
     }
 
+    pub fn involves_the_user(&self) -> bool {
+        self.has(USER)
+            || self.has("their they")
+            || self.verbs().any(|(_, verb)| verb.is(SPEAK) || verb.is("ask prompt"))
+    }
+
     pub fn is_about_the_user(&self) -> bool {
         self.object(0).is_some_and(|(_, subject)| subject.is(USER))
     }

@@ -1,15 +1,13 @@
 //! From an expression as written to a [`Term`], or to the finding that it is prose.
 
+pub mod python;
+mod text;
+
 use super::directory::{Directory, Lookup};
 use super::scope::Scope;
-use super::{
-    AgentId, Builtin, Call, Callee, Expect, Format, Function, Piece, Place, Term, Value, is_meeting, is_person,
-    placeholder,
-};
-use crate::syntax::text::{count, word};
-use crate::syntax::{
-    Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Part, Variable, name, placeholders,
-};
+use super::{AgentId, Builtin, Call, Callee, Expect, Function, Piece, Place, Term, Value, is_meeting, is_person};
+use crate::syntax::text::count;
+use crate::syntax::{Access, Argument, Diagnostic, Expr, MAX_EXPRESSION_DEPTH, Operator, Variable, name};
 
 /// What a reading came across. It counts only if the whole step turns out to be exact.
 #[derive(Default)]
@@ -85,66 +83,6 @@ impl<'a> Resolver<'a> {
         let place = self.scope.place(name, false);
         self.findings.reads.push((place.clone(), true));
         Term::Text(vec![Piece::Dotted { place, fields }])
-    }
-
-    pub fn pieces(&mut self, parts: &[Part]) -> Vec<Piece> {
-        let piece = |part: &Part| match part {
-            Part::Literal(text) => Piece::Literal(text.clone()),
-            Part::Braces { typed, expr, format } => match self.placeholder(typed, expr, format.as_deref()) {
-                Some(term) => Piece::Filled { term, format: format.as_deref().and_then(|format| self.format(format)) },
-                None => Piece::Literal(typed.clone()),
-            },
-            Part::Dollar { name, fields } if self.scope.knows(name) => {
-                Piece::Dotted { place: self.read(name, false), fields: fields.clone() }
-            }
-            Part::Dollar { .. } => Piece::Literal(part.typed()),
-        };
-        parts.iter().map(piece).collect()
-    }
-
-    /// The parts of unquoted `text`.
-    pub fn placeholders(&self, text: &str) -> Vec<Part> {
-        placeholder::unearth(&placeholders(text), |typed| {
-            self.is_python(typed) || placeholder::works_on_a_variable(typed)
-        })
-    }
-
-    fn is_python(&self, typed: &str) -> bool {
-        placeholder::has_python_root(typed, &self.scope.python) && !self.scope.knows(word(placeholder::inside(typed)))
-    }
-
-    /// What fills in the braces `typed`, which parse as `expr` or, if that is null, not at all.
-    pub fn placeholder(&mut self, typed: &str, expr: &Expr, format: Option<&str>) -> Option<Term> {
-        if *expr != Expr::Null && !self.is_python(typed) {
-            let before = std::mem::take(&mut self.findings);
-            let term = self.term(expr);
-            let found = std::mem::replace(&mut self.findings, before);
-            if term.is_some() || !placeholder::works_on_a_variable(typed) {
-                return term.inspect(|_| self.findings.absorb(found));
-            }
-        }
-        let (scope, inside) = (self.scope, placeholder::inside(typed));
-        let code = format.and_then(|format| inside.strip_suffix(format)?.strip_suffix(':')).unwrap_or(inside);
-        let names = placeholder::names(typed).filter(|&(name, has_sigil)| has_sigil || scope.place(name, true).local);
-        let names =
-            names.map(|(name, has_sigil)| (Term::Constant(name.into()), Term::Read(self.read(name, !has_sigil))));
-        let values = [Term::Constant(code.into()), Term::Dict(names.collect())];
-        let callee = Callee::Playbook(self.directory.program[self.agent].evaluate);
-        self.findings.calls.push(callee.clone());
-        let arguments = placeholder::PARAMETERS.map(str::to_owned).into_iter().zip(values).collect();
-        Some(Term::Call(Call { on: None, callee, arguments }))
-    }
-
-    fn format(&mut self, typed: &str) -> Option<Format> {
-        let format = Format::read(typed);
-        if format.is_none() {
-            let error = Diagnostic::error(format!("`{typed}` is not a format"));
-            self.fault(
-                &format!(":{typed}"),
-                error.hint("use `.2f`, `,.2f`, `,` or `.1%`, or write `\\{` for a plain brace"),
-            );
-        }
-        format
     }
 
     fn chain(&mut self, first: &Expr, rest: &[(Operator, Expr)]) -> Option<Term> {
