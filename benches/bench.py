@@ -41,8 +41,10 @@ class Model(BaseHTTPRequestHandler):
     sizes: list[int]
 
     def do_POST(self) -> None:
-        Model.sizes.append(len(self.rfile.read(int(self.headers["Content-Length"]))))
-        choice = {"delta": {"content": json.dumps(next(Model.replies))}, "finish_reason": "stop"}
+        request = self.rfile.read(int(self.headers["Content-Length"]))
+        Model.sizes.append(len(request))
+        reply = json.dumps(next(Model.replies)) if b'"response_format"' in request else "A summary."
+        choice = {"delta": {"content": reply}, "finish_reason": "stop"}
         body = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n".encode()
         self.send_response_only(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -91,7 +93,7 @@ def cases() -> Iterator[Case]:
         yield Case(f"{count:,} commands", f"{MAIN}- Repeat {count} times\n  - $x = Run `echo hi`\n- Say $x", "hi")
         steps = f"- Repeat {count} times\n  - Greet the user\n"
         replies = [{"step1.1": say("Hi")}] * count
-        yield Case(f"{count:,} prose steps", MAIN + steps, "Hi", replies, command=("run", "--max-requests", str(count)))
+        yield Case(f"{count:,} prose steps", MAIN + steps, "Hi", replies, command=("run", "--max-requests", "9999"))
         count = 1_000 * scale
         steps = f"- Repeat {count} times\n  - $n = CreateAgent('B').Next(1)\n- Say Done\n"
         yield Case(f"{count:,} created agents", f"{MAIN}{steps}# B\n## Next($m)\npublic: true\n- Return $m", "Done")
@@ -124,7 +126,7 @@ def measure(binary: str, case: Case, folder: Path, url: str) -> tuple[float, ...
         subprocess.run(command, input=typed, stdout=output, stderr=output, env=environment, cwd=folder, check=True)
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         output.seek(0)
-        if case.expected not in output.read() or len(Model.sizes) != len(case.replies):
+        if case.expected not in output.read() or next(Model.replies, None) is not None:
             sys.exit(f"{case.name} left its script")
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return len(Model.sizes), sum(Model.sizes), wall * 1e3, cpu * 1e3, int((folder / "memory").read_text()) / 1024

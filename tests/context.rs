@@ -91,3 +91,13 @@ fn a_branchs_own_history_is_summarised_too() {
     assert!(record.requests.iter().all(|request| request.prompt.len() < 5_000));
     assert_has(&record.requests.last().unwrap().prompt, "Greetings.");
 }
+
+#[test]
+fn a_summary_that_rambles_to_the_limit_is_clipped_and_not_asked_for_again() {
+    let talk =
+        small("- Repeat 30 times\n  - Wait for the user\n  - Answer the user").summarising(&"And so on. ".repeat(500));
+    let turn = |talk: Simulation, _| talk.input(&"word ".repeat(20)).reply(json!({ "do": "say", "text": "Yes." }));
+    let record = (0..30).fold(talk, turn).run().says(&["Yes."; 30]);
+    assert_has(&record.requests.last().unwrap().prompt, "summary of what went before: \"And so on.");
+    assert!(record.requests.iter().all(|request| request.rejected.is_empty() && request.prompt.len() < 6_000));
+}

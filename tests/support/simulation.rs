@@ -167,7 +167,7 @@ impl Model for World {
     async fn reply(&self, request: &Request, _: &mut (dyn for<'a> FnMut(&'a str) + Send)) -> Result<Reply, ModelError> {
         self.0.requests.lock().unwrap().push(request.clone());
         if let Some(text) = self.0.summary.clone().filter(|_| request.schema.is_null()) {
-            return Ok(Reply { text, ..Reply::default() });
+            return Ok(Reply { cut: text.len() > 4_000, text, ..Reply::default() });
         }
         let fits = |(_, reply): &mut (u64, Result<String, ModelError>)| {
             !request.background || reply.as_ref().map_or(true, |text| text.starts_with("{\"plan\""))

@@ -23,7 +23,8 @@ pub struct Reader<'a> {
 }
 
 pub fn object(reply: &Reply, slots: &[Slot]) -> Read<Map<String, Json>> {
-    if reply.cut {
+    // A small model may repeat itself up to the limit, and a summary is clipped in any case.
+    if reply.cut && !matches!(slots[0].purpose, Purpose::Summary(_)) {
         return Err("the reply was cut off at the limit on its length; write less".to_owned());
     }
     if let [Slot { purpose: Purpose::Raw | Purpose::Summary(_), key, .. }] = slots {

@@ -112,7 +112,7 @@ fn set(slot: &Slot) -> Property {
         };
         (wanted.place.name.clone(), schema, wanted.need != Need::Optional)
     });
-    (Field::Set.key().to_owned(), object(variables), slot.wanted.iter().any(|wanted| wanted.need != Need::Optional))
+    (Field::Set.key().to_owned(), object(variables), slot.must_set())
 }
 
 /// One object with the properties of all `variants`, requiring those that all require.

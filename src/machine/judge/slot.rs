@@ -86,8 +86,11 @@ impl Slot {
 
     /// Whether the step has nothing left to do, say or set.
     pub fn needs_nothing(&self) -> bool {
-        let sets = self.wanted.iter().any(|wanted| wanted.need != Need::Optional);
-        self.purpose == Purpose::Step && self.finish() == Some(Kind::Done) && !self.may_remark && !sets
+        self.purpose == Purpose::Step && self.finish() == Some(Kind::Done) && !self.may_remark && !self.must_set()
+    }
+
+    pub fn must_set(&self) -> bool {
+        self.wanted.iter().any(|wanted| wanted.need != Need::Optional)
     }
 
     pub fn has_nullable(&self) -> bool {
