@@ -11,6 +11,7 @@
 //! 6. [`cli`] is the command.
 
 pub mod adapters;
+pub mod cases;
 pub mod cli;
 pub mod machine;
 pub mod program;

@@ -17,7 +17,7 @@ fn stdout_holds_only_what_agents_say() {
 fn json_gives_one_event_a_line() {
     let events = Test::steps("- Say \"two\\nlines\"").exits(0, "run main.md --json").events();
     assert!(events[0]["type"] == "run_started" && events[0]["run"].is_string());
-    assert_eq!(events[1], json!({ "type": "step_started", "agent": "A", "playbook": "Main", "line": 6 }));
+    assert_eq!(events[1], json!({ "type": "step_started", "agent": "A", "playbook": "Main", "step": "1", "line": 6 }));
     assert_eq!(events[2], json!({ "type": "said", "agent": "A", "text": "two\nlines" }));
     assert_eq!(events[3], json!({ "type": "run_ended", "status": "done", "requests": 0, "usage": null }));
 }
@@ -83,7 +83,7 @@ fn an_endless_loop_is_stopped() {
 #[test]
 fn a_closed_pipe_stops_the_run_quietly() {
     let test = Test::steps("- While True\n  - Say Again");
-    let mut child = test.command("run main.md").spawn().unwrap();
+    let mut child = test.command("run main.md --no-store").spawn().unwrap();
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(130), Vec::new()));

@@ -46,7 +46,7 @@ fn remotes() {
 
 #[test]
 fn unsupported() {
-    let steps = "- Run `make` and report\n- Needs approval\n- If True, Skip \"none\"\n- Notify \"done\" via slack";
+    let steps = "- Run `make` and report\n- Needs approval\n- Notify \"done\" via slack";
     snapshot!("diagnostics-unsupported", diagnose(&main_with(steps)));
 }
 

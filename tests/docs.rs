@@ -36,7 +36,7 @@ fn each_example_prints_what_it_shows() {
         for (info, text) in blocks(&page) {
             match info.split_once(' ').unwrap_or((&info, "")) {
                 ("markdown", "") => assert_has(&read("programs/refund-desk.md"), &text),
-                ("markdown", name) => test = test.file(name, text),
+                ("markdown" | "yaml", name) => test = test.file(name, text),
                 ("toml", _) => drop(Test::steps("- Return").file("playbooks.toml", text).run(0)),
                 ("console", _) => {
                     let (line, expected) = text.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
@@ -45,7 +45,8 @@ fn each_example_prints_what_it_shows() {
                         .args(["-c", &format!("{line} 2>&1")])
                         .current_dir(test.path(""))
                         .env_clear()
-                        .env("PATH", &search_path);
+                        .env("PATH", &search_path)
+                        .env("PLAYBOOKS_HOME", test.path(".store"));
                     assert_eq!(String::from_utf8(shell.output().unwrap().stdout).unwrap(), expected, "{file:?}");
                     ran += 1;
                 }

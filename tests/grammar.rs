@@ -16,6 +16,7 @@ const SEEDS: &[&str] = &[
     "Fail with \"a\"",
     "Wait for 2 seconds",
     "Break",
+    "Skip \"a\"",
     "Wait 5s",
     "Allow 3 attempts",
     "On failure , continue",

@@ -9,14 +9,14 @@ fn an_import_is_put_in_place_at_its_indentation() {
         .file("parts/b.md", "---\ntitle: b\n---\n- Say Second");
     test.run(0).prints("First\nSecond\nLast\n");
     let events = test.exits(0, "run main.md --json").events();
-    let lines: Vec<_> = events.iter().filter_map(|event| event["line"].as_u64()).collect();
+    let lines: Vec<_> = events.iter().filter(|event| event["type"] == "step_started").filter_map(|event| event["line"].as_u64()).collect();
     assert_eq!(lines, [6, 1, 4, 9]);
 }
 
 #[test]
 fn an_error_points_into_the_file_that_has_it() {
     let test = Test::steps("- Helper()\n!import more.md").file("more.md", "## Helper\n- Fail \"here\"");
-    snapshot!("diagnostics-imports", test.run(1).stderr);
+    snapshot!("diagnostics-imports", test.exits(1, "run main.md --no-store").stderr);
 }
 
 #[test]

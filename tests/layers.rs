@@ -3,12 +3,13 @@
 use crate::support::{files, path};
 
 /// Each may import only from those before it.
-const LAYERS: [&str; 6] = ["syntax", "program", "machine", "runtime", "adapters", "cli"];
+const LAYERS: [&str; 7] = ["syntax", "program", "machine", "runtime", "cases", "adapters", "cli"];
 /// Crates, and the first layer that may use them.
-const CRATES: [(&str, &str); 8] = [
+const CRATES: [(&str, &str); 9] = [
     ("tokio", "runtime"),
     ("fastrand", "runtime"),
     ("reqwest", "adapters"),
+    ("rusqlite", "adapters"),
     ("rmcp", "adapters"),
     ("async_openai", "adapters"),
     ("clap", "cli"),
@@ -33,16 +34,10 @@ fn imports_point_toward_syntax() {
 
 #[test]
 fn adapters_know_nothing_of_each_other() {
-    for (own, other) in [
-        ("openai", "mcp"),
-        ("openai", "local"),
-        ("mcp", "openai"),
-        ("mcp", "local"),
-        ("local", "openai"),
-        ("local", "mcp"),
-    ] {
+    let adapters = ["local", "mcp", "openai", "store"];
+    for own in adapters {
         for (file, text) in files(&format!("src/adapters/{own}"), "rs") {
-            assert!(!text.contains(&format!("{other}::")), "{file:?}");
+            assert!(adapters.iter().all(|other| *other == own || !text.contains(&format!("{other}::"))), "{file:?}");
         }
     }
 }

@@ -10,6 +10,7 @@ mod agents;
 mod approvals;
 mod command;
 mod context;
+mod crashes;
 mod creation;
 mod diagnostics;
 mod docs;

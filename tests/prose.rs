@@ -197,7 +197,7 @@ fn the_users_words_stay_inside_the_data() {
 #[test]
 fn a_spent_budget_parks_the_run_and_a_person_renews_it() {
     let budgeted = |steps| {
-        let simulation = Simulation::steps(steps).settings(|settings| settings.max_requests = 1);
+        let simulation = Simulation::steps(steps).settings(|settings| settings.budget.requests = 1);
         simulation.reply(json!({ "step1": say("Hi") }))
     };
     budgeted("- Greet the user\n- Say Next\n- Thank the user").run().ends(Status::Parked, "budget of 1 model request");

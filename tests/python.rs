@@ -71,7 +71,7 @@ def Divide():
         code,
         "- Say Careful()\n- Divide()\n- If $error, Say $error.message\n- Divide()\n## Broken\n- Fail \"it\"",
     );
-    let output = test.run(1).prints("caught it\nZeroDivisionError: division by zero\n");
+    let output = test.exits(1, "run main.md --no-store").prints("caught it\nZeroDivisionError: division by zero\n");
     snapshot!("python-traceback", output.stderr);
 }
 
@@ -125,9 +125,9 @@ def F():
 fn the_word_count_example_is_a_command_line_tool() {
     let test =
         Test::new().file("word-count.md", read("programs/word-count.md")).input("The cat and the hat.\nAnd the bat.\n");
-    let shown = ["word-count.md --top 2", "word-count.md --help"]
-        .map(|line| format!("$ {line}\n{}", test.exits(0, line).stdout));
-    snapshot!("word-count", shown.join("\n"));
+    let shown = test.exits(0, "word-count.md --help").stdout;
+    snapshot!("usage", shown);
+    test.exits(0, "word-count.md --top 2").prints("3 the\n2 and\n");
 }
 
 #[test]

@@ -1,11 +1,12 @@
-//! The command line.
+//! The commands and their options.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ArgAction::Set;
-use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
+use serde::{Deserialize, Serialize};
 
 /// Runs Markdown procedures for AI agents. The runtime keeps the place; the model only judges.
 #[derive(Parser)]
@@ -20,6 +21,32 @@ pub enum Command {
     Run(Run),
     /// Report what is wrong with programs, and run nothing
     Check(Check),
+    /// Replay recorded cases, with no model and no side effects
+    Test(Test),
+    /// List the stored runs, the latest first
+    Runs {
+        /// Print each as a line of JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what a run did, step by step
+    Show(Show),
+    /// Go on with a run that parked, failed or crashed
+    Resume(Resume),
+    /// End a run for good, even one that is running
+    Cancel {
+        /// An id, the start of one, or `last`
+        run: String,
+    },
+    /// Delete old runs and their folders
+    Prune {
+        /// Such as 30d or 12h
+        #[arg(long, value_name = "AGE", default_value = "30d", value_parser = age)]
+        older_than: Duration,
+        /// Also those that could be resumed
+        #[arg(long)]
+        unfinished: bool,
+    },
     /// Look at the settings
     #[command(subcommand)]
     Config(Config),
@@ -44,21 +71,60 @@ pub struct Run {
     /// Start this playbook, and not those with a start trigger
     #[arg(long, value_name = "NAME")]
     pub playbook: Option<String>,
+    /// The user's first message, and the program's $startup_message
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
+    /// Keep no record, so that the run cannot be resumed
+    #[arg(long)]
+    pub no_store: bool,
+    #[command(flatten)]
+    pub terms: Terms,
+    #[command(flatten)]
+    pub view: View,
+    /// Whether the program's own help was asked for.
+    #[arg(skip)]
+    pub wants_usage: bool,
+    #[arg(skip)]
+    pub parameters: Vec<(String, String)>,
+}
+
+/// What a run may use. A resumed run keeps those that are not given again.
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+pub struct Terms {
     /// The model that judges prose steps [env: PLAYBOOKS_MODEL]
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub model: Option<String>,
-    /// Print each event as a line of JSON
-    #[arg(long)]
-    pub json: bool,
     /// Let the model call this without approval: `tool`, `Agent.tool` or `Agent.*`
     #[arg(long, value_name = "TOOL")]
     pub allow: Vec<String>,
     /// Park the run after this many model requests with no word from a person [default: 200]
     #[arg(long, value_name = "N")]
     pub max_requests: Option<u32>,
-    /// The user's first message, and the program's $startup_message
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub message: Option<String>,
+    /// Park the run once it has used this many tokens in all
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<u64>,
+    /// Park the run once it has cost this many dollars in all
+    #[arg(long, value_name = "USD")]
+    pub max_usd: Option<f64>,
+}
+
+impl Terms {
+    pub fn over(&self, old: Self) -> Self {
+        Self {
+            model: self.model.clone().or(old.model),
+            allow: [old.allow, self.allow.clone()].concat(),
+            max_requests: self.max_requests.or(old.max_requests),
+            max_tokens: self.max_tokens.or(old.max_tokens),
+            max_usd: self.max_usd.or(old.max_usd),
+        }
+    }
+}
+
+#[derive(Args, Default)]
+pub struct View {
+    /// Print each event as a line of JSON
+    #[arg(long)]
+    pub json: bool,
     /// Read no input: park the run if it needs any
     #[arg(long)]
     pub non_interactive: bool,
@@ -74,11 +140,81 @@ pub struct Run {
     /// Log prompts and replies
     #[arg(short, long)]
     pub verbose: bool,
-    /// Whether the program's own help was asked for.
-    #[arg(skip)]
-    pub wants_usage: bool,
-    #[arg(skip)]
-    pub parameters: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// An id, the start of one, or `last`
+    pub run: String,
+    /// The answer to its question, or guidance for the step that failed or waits
+    #[arg(allow_negative_numbers = true)]
+    pub answer: Option<String>,
+    /// Do again each step that may or may not have happened
+    #[arg(long, conflicts_with = "skip")]
+    pub retry: bool,
+    /// Go on past each such step, or past the one that failed
+    #[arg(long)]
+    pub skip: bool,
+    #[command(flatten)]
+    pub terms: Terms,
+    #[command(flatten)]
+    pub view: View,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// An id, the start of one, or `last`
+    pub run: String,
+    /// Print the audit record
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+    /// Print each event as a line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Cases, programs, or folders to search for cases
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Get what the cases lack from the real model, tools and you, and rewrite them
+    #[arg(long, conflicts_with_all = ["live", "coverage", "junit"])]
+    pub record: bool,
+    /// Record the program's case of this name
+    #[arg(long, value_name = "NAME", requires = "record")]
+    pub case: Option<String>,
+    /// Make the case from this stored run
+    #[arg(long, value_name = "RUN", requires = "record", conflicts_with_all = ["playbook", "arg"])]
+    pub from: Option<String>,
+    /// The playbook that a new case starts
+    #[arg(long, value_name = "NAME", requires = "record")]
+    pub playbook: Option<String>,
+    /// A parameter of a new case
+    #[arg(long, value_name = "NAME=VALUE", requires = "record", value_parser = pair)]
+    pub arg: Vec<(String, String)>,
+    /// Name the steps and branches that no case reaches
+    #[arg(long, conflicts_with = "live")]
+    pub coverage: bool,
+    /// Write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Ask a real model, and report how often it takes each case's path
+    #[arg(long)]
+    pub live: bool,
+    /// How often to run each case
+    #[arg(long, value_name = "N", requires = "live", default_value = "1")]
+    pub repeat: NonZero<u32>,
+    #[command(flatten)]
+    pub terms: Terms,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as `name=value`")
+}
+
+fn age(text: &str) -> Result<Duration, jiff::Error> {
+    text.parse::<jiff::Span>()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours())?.try_into()
 }
 
 #[derive(Args)]
@@ -92,55 +228,4 @@ pub struct Check {
     /// Read the files as one program, as `run` would
     #[arg(long)]
     pub together: bool,
-}
-
-/// Exits with a message if the command line is bad, or asks for help.
-pub fn parse() -> Command {
-    let mut words = std::env::args_os().peekable();
-    let mut ours: Vec<OsString> = words.next().into_iter().collect();
-    // A shebang passes the file with no command before it.
-    let is_file = |word: &OsString| {
-        !["check", "config", "help"].iter().any(|command| word == command) && Path::new(word).is_file()
-    };
-    if words.next_if(|word| word == "run").is_none() && !words.peek().is_some_and(is_file) {
-        return Command::parse_from(ours.into_iter().chain(words));
-    }
-    ours.push("run".into());
-    let parameters = sift(&mut words, &mut ours);
-    let others = ours.iter().filter(|word| *word != "--help" && *word != "-h");
-    let (wants_usage, command) = (others.clone().count() < ours.len(), Command::try_parse_from(others));
-    match command.unwrap_or_else(|_| Command::parse_from(ours)) {
-        Command::Run(run) => {
-            // A tool that is installed as a link has its imports and settings beside the real file.
-            let file = run.file.canonicalize().ok().filter(|_| run.file.is_symlink()).unwrap_or(run.file.clone());
-            Command::Run(Run { file, parameters, wants_usage, ..run })
-        }
-        other => other,
-    }
-}
-
-/// Moves the words of `run` to `ours`, but for the program's own `--name value` pairs.
-fn sift(words: &mut impl Iterator<Item = OsString>, ours: &mut Vec<OsString>) -> Vec<(String, String)> {
-    let options = Run::augment_args(clap::Command::default());
-    let is_option =
-        |name: &str| name == "help" || options.get_arguments().any(|option| option.get_long() == Some(name));
-    let (mut parameters, mut past_options) = (Vec::new(), false);
-    while let Some(word) = words.next() {
-        let flag = word.to_str().and_then(|word| word.strip_prefix("--"));
-        match flag.map(|flag| flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))) {
-            Some(("", None)) => past_options = true,
-            Some((name, value)) if past_options || !is_option(name) => {
-                let next = || words.next()?.into_string().ok().filter(|value| !value.starts_with("--"));
-                let Some(value) = value.map(str::to_owned).or_else(next) else {
-                    let message = format!(
-                        "`--{name}` is not an option of `run`, and as a parameter it needs a value, such as `true`"
-                    );
-                    Command::command().error(ErrorKind::UnknownArgument, message).exit()
-                };
-                parameters.push((name.to_owned(), value));
-            }
-            _ => ours.push(word),
-        }
-    }
-    parameters
 }

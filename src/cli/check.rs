@@ -1,13 +1,10 @@
 //! `playbooks check`. It starts no server and asks no model.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-
-use walkdir::{DirEntry, WalkDir};
 
 use super::arguments::Check;
 use super::explain::explain;
-use super::{Exit, Refused, file, note, refuse};
+use super::{Exit, Refused, file, note, print, refuse};
 use crate::program::{Catalog, compile};
 use crate::syntax::text::count;
 use crate::syntax::{self, Diagnostic, Source};
@@ -33,7 +30,7 @@ pub fn check(arguments: &Check) -> Result<Exit, Refused> {
             tally.errors += diagnostics.errors();
             tally.warnings += diagnostics.warnings();
             if file::show(&diagnostics, &program.source).is_ok() && arguments.explain {
-                writeln!(anstream::stdout(), "{}", explain(&program)).ok();
+                print(&explain(&program));
             }
         }
     }
@@ -55,14 +52,10 @@ pub fn check(arguments: &Check) -> Result<Exit, Refused> {
 
 /// The file at `path`, or the programs in that folder. Its other Markdown is only counted.
 fn sources(path: &Path, others: &[PathBuf], skipped: &mut usize) -> impl Iterator<Item = Result<Source, Refused>> {
-    let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let is_folder = path.is_dir() && others.is_empty();
-    let walk = is_folder.then(|| WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(visible));
+    let walk = is_folder.then(|| file::walk(path));
     let found = walk.into_iter().flatten().filter_map(|entry| {
-        let path = match entry {
-            Ok(entry) => entry.into_path(),
-            Err(error) => return Some(Err(refuse(&Diagnostic::error(error.to_string()), None))),
-        };
+        let Ok(path) = entry else { return Some(Err(Refused)) };
         let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
         let source = (extension == "md" || extension == "pb").then(|| file::read(&path))?;
         if extension == "md" && source.as_ref().is_ok_and(|source| !syntax::has_sections(source)) {

@@ -1,5 +1,6 @@
 //! `playbooks.toml`.
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use toml::{Table, Value};
 
 use super::surroundings::{Found, Surroundings};
 use super::{Refused, file, note, refuse};
-use crate::adapters::openai::Choice;
+use crate::adapters::openai::{Choice, Price};
 use crate::machine::Settings;
 use crate::syntax::{Diagnostic, Span};
 
@@ -33,6 +34,10 @@ pub struct Config {
     pub model: Choice,
     #[serde(alias = "max_llm_calls")]
     pub max_requests: Option<u32>,
+    pub max_tokens: Option<u64>,
+    pub max_usd: Option<f64>,
+    /// By `provider/name`.
+    pub prices: BTreeMap<String, Price>,
     /// In seconds.
     pub command_timeout: Option<NonZero<u32>>,
     /// In bytes.
@@ -42,7 +47,7 @@ pub struct Config {
 
 impl Config {
     pub fn max_requests(&self) -> u32 {
-        self.max_requests.unwrap_or(Settings::default().max_requests)
+        self.max_requests.unwrap_or(Settings::default().budget.requests)
     }
 
     pub fn command_timeout(&self) -> Duration {
@@ -76,6 +81,13 @@ impl Config {
         }
         let config: Self =
             table.try_into().map_err(|error: toml::de::Error| fault(String::new(), &error.to_string()))?;
+        if config
+            .prices
+            .values()
+            .any(|price| !(price.input >= 0.0 && price.output >= 0.0 && (price.input + price.output).is_finite()))
+        {
+            return Err(fault(String::new(), "a price must be a number, 0 or more"));
+        }
         if is_foreign && (config.model.base_url.is_some() || !config.allow.is_empty()) {
             let error = Diagnostic::error(format!(
                 "this folder's {FILE_NAME} sets `base_url` or `allow`, but the program is elsewhere"

@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::{Refused, note, refuse, report};
 use crate::syntax::text::count;
 use crate::syntax::{Diagnostic, Diagnostics, MAX_PROGRAM_BYTES, Source, with_imports};
@@ -71,4 +73,13 @@ pub fn show(diagnostics: &Diagnostics, source: &Source) -> Result<(), Refused> {
         note(&format!("… and {} in {}\n", count(unseen, "more problem"), source.name()));
     }
     if diagnostics.errors() == 0 { Ok(()) } else { Err(Refused) }
+}
+
+/// All that is in `folder` and is not hidden, in order.
+pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Refused>> + use<> {
+    let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(visible);
+    entries.map(|entry| {
+        entry.map(DirEntry::into_path).map_err(|error| refuse(&Diagnostic::error(error.to_string()), None))
+    })
 }

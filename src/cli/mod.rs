@@ -6,19 +6,24 @@ mod config;
 mod editor;
 mod explain;
 mod file;
+mod launch;
 mod models;
 mod overview;
 mod piped;
 mod remark;
 mod run;
+mod runs;
 mod surroundings;
 mod terminal;
+mod testing;
+mod timeline;
 mod usage;
+mod words;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use arguments::Command;
+use arguments::{Command, Resume, Run};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -38,10 +43,10 @@ enum Exit {
 impl From<Status> for Exit {
     fn from(status: Status) -> Self {
         match status {
-            Status::Done => Self::Done,
+            Status::Done | Status::Skipped => Self::Done,
             Status::Failed => Self::Failed,
             Status::Parked => Self::Parked,
-            Status::Interrupted => Self::Interrupted,
+            Status::Interrupted | Status::Cancelled => Self::Interrupted,
         }
     }
 }
@@ -49,9 +54,18 @@ impl From<Status> for Exit {
 /// Proof that the user has been told why the command will not go on.
 struct Refused;
 
+/// For an error that has no place in a file.
+impl From<Box<Diagnostic>> for Refused {
+    fn from(diagnostic: Box<Diagnostic>) -> Self {
+        refuse(&diagnostic, None)
+    }
+}
+
 pub fn main() -> ExitCode {
-    let command = arguments::parse();
-    let verbose = matches!(&command, Command::Run(run) if run.verbose).then_some(tracing::Level::DEBUG);
+    let command = words::parse();
+    let verbose =
+        matches!(&command, Command::Run(Run { view, .. }) | Command::Resume(Resume { view, .. }) if view.verbose)
+            .then_some(tracing::Level::DEBUG);
     if let Some(level) = std::env::var("PLAYBOOKS_LOG").ok().and_then(|level| level.parse().ok()).or(verbose) {
         // Only our own messages, since a library's may hold a secret.
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
@@ -61,9 +75,30 @@ pub fn main() -> ExitCode {
     let exit = match command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Config(arguments::Config::Show { file }) => overview::show(file.as_deref()),
+        Command::Resume(arguments) => run::resume(&arguments),
+        Command::Runs { json } => runs::list(json),
+        Command::Show(arguments) => runs::show(&arguments),
+        Command::Cancel { run } => runs::cancel(&run),
+        Command::Prune { older_than, unfinished } => runs::prune(older_than, unfinished),
+        Command::Test(arguments) => testing::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
     };
     ExitCode::from(exit.unwrap_or(Exit::Refused) as u8)
+}
+
+/// Drives `work` to its end.
+fn block_on<T>(work: impl Future<Output = Result<T, Refused>>) -> Result<T, Refused> {
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let executor = executor.map_err(|error| refuse(&Diagnostic::error(format!("cannot start: {error}")), None))?;
+    let result = executor.block_on(work);
+    // A lookup of a host's name cannot be called off, and is not worth waiting for.
+    executor.shutdown_background();
+    result
+}
+
+/// Writes a line to stdout. Nobody may be reading any more, as under `head`.
+fn print(line: &str) {
+    writeln!(anstream::stdout(), "{line}").ok();
 }
 
 /// Writes a line to stderr, in colour if that is a terminal. A failure has nowhere to be reported.

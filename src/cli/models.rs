@@ -2,31 +2,49 @@
 
 use std::collections::HashMap;
 
+use super::config::Config;
 use crate::adapters::Environment;
-use crate::adapters::openai::{Choice, Endpoint};
+use crate::adapters::openai::Endpoint;
 use crate::program::{ModelName, Program};
-use crate::syntax::Diagnostic;
+use crate::syntax::{Diagnostic, fault};
 
 /// By the name that an agent or a playbook gives each. The run's own has none.
 pub type Endpoints = HashMap<Option<String>, Endpoint>;
 
-/// `chosen` is what `--model` says, and `configured` what playbooks.toml does.
+/// `chosen` is what `--model` says.
 pub fn endpoints(
     program: &Program,
     chosen: Option<&str>,
-    configured: &Choice,
+    config: &Config,
     environment: Environment,
 ) -> Result<Endpoints, Box<Diagnostic>> {
-    let named = |name: &str| configured.clone().with_model(name.trim()).resolve(environment);
+    let named = |name: &str| config.model.clone().with_model(name.trim()).resolve(environment);
     let written = |model: &ModelName| named(&model.name).map_err(|error| Box::new(error.at(model.span)));
     let own = match (chosen.map(str::to_owned).or_else(|| environment("PLAYBOOKS_MODEL")), &program.model) {
         (Some(name), _) => named(&name)?,
         (None, Some(model)) => written(model)?,
-        (None, None) => configured.resolve(environment)?,
+        (None, None) => config.model.resolve(environment)?,
     };
     let mut endpoints: Endpoints = own.map(|endpoint| (None, endpoint)).into_iter().collect();
     for model in program.models() {
         endpoints.extend(written(model)?.map(|endpoint| (Some(model.name.clone()), endpoint)));
     }
+    endpoints.values_mut().for_each(|endpoint| endpoint.price = config.prices.get(&endpoint.name()).copied());
     Ok(endpoints)
+}
+
+/// Refuses a cap on money that would do nothing.
+pub fn check_cap(usd: f64, endpoints: &Endpoints) -> Result<(), Box<Diagnostic>> {
+    if !(usd >= 0.0 && usd.is_finite()) {
+        return fault("the cap on money must be a number, 0 or more", "give it in dollars, as in `--max-usd 0.5`");
+    }
+    let unpriced = endpoints.values().filter(|endpoint| endpoint.price.is_none() && !endpoint.provider.reports_cost);
+    unpriced.map(Endpoint::name).min().map_or(Ok(()), |name| {
+        fault(
+            format!("there is a cap on money, but `{name}` has no known price"),
+            format!(
+                "give dollars for a million tokens in playbooks.toml: `prices.\"{name}\" = {{ input = 1, output = 4 }}`"
+            ),
+        )
+    })
 }

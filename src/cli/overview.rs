@@ -1,11 +1,10 @@
 //! `playbooks config show`. It shows no key.
 
-use std::io::Write;
 use std::path::Path;
 
 use super::config::{Config, FILE_NAME};
 use super::surroundings::Surroundings;
-use super::{Exit, Refused, file, models, refuse};
+use super::{Exit, Refused, file, models, print, refuse};
 use crate::program::{Catalog, compile};
 use crate::syntax::Source;
 use crate::syntax::text::printable;
@@ -23,9 +22,9 @@ pub fn show(path: Option<&Path>) -> Result<Exit, Refused> {
             if std::env::var(name).is_ok_and(|value| !value.trim().is_empty()) { "the environment" } else { ".env" };
         environment(name).map(|_| format!("{name}, in {place}"))
     };
-    let endpoints = models::endpoints(&program, None, &config.model, &environment);
+    let endpoints = models::endpoints(&program, None, &config, &environment);
     let endpoints = endpoints.map_err(|error| refuse(&error, Some(&program.source)))?;
-    let mut rows = Vec::new();
+    let (mut rows, cap) = (Vec::new(), |cap: Option<String>| cap.unwrap_or_else(|| "none".to_owned()));
     if let Some(endpoint) = endpoints.get(&None) {
         let (choice, provider) = (&config.model, endpoint.provider);
         let (key, url) = (variable(&provider.key_variable()), variable(&provider.url_variable()));
@@ -34,7 +33,7 @@ pub fn show(path: Option<&Path>) -> Result<Exit, Refused> {
             .or(key.clone().or(url.clone()));
         let address = endpoint.url.origin().ascii_serialization();
         rows.extend([
-            ("model", format!("{}/{}", provider.name, endpoint.model), chooser.unwrap_or_default()),
+            ("model", endpoint.name(), chooser.unwrap_or_default()),
             ("server", address, url.unwrap_or_else(|| origin(choice.base_url.is_some()))),
             ("key", if key.is_some() { "set" } else { "none" }.to_owned(), key.unwrap_or_default()),
             ("fuse", endpoint.habits.fuse.to_string(), origin(choice.fuse.is_some())),
@@ -50,12 +49,14 @@ pub fn show(path: Option<&Path>) -> Result<Exit, Refused> {
     );
     rows.extend([
         ("max_requests", config.max_requests().to_string(), origin(config.max_requests.is_some())),
+        ("max_tokens", cap(config.max_tokens.map(|cap| cap.to_string())), origin(config.max_tokens.is_some())),
+        ("max_usd", cap(config.max_usd.map(|cap| cap.to_string())), origin(config.max_usd.is_some())),
         ("command_timeout", config.command_timeout().as_secs().to_string(), origin(config.command_timeout.is_some())),
         ("allow", format!("{:?}", config.allow), origin(!config.allow.is_empty())),
     ]);
     let width = rows.iter().map(|(_, value, _)| value.len()).max().unwrap_or(0);
     for (name, value, origin) in rows {
-        writeln!(std::io::stdout(), "{}", printable(format!("{name:15}  {value:width$}  {origin}").trim_end())).ok();
+        print(&printable(format!("{name:15}  {value:width$}  {origin}").trim_end()));
     }
     Ok(Exit::Done)
 }

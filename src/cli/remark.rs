@@ -55,6 +55,10 @@ pub fn addressed(text: &str, to: Option<&str>) -> String {
     to.map_or_else(|| text.to_owned(), |to| format!("@{to} {text}"))
 }
 
+pub fn dollars(usd: f64) -> String {
+    format!("${usd:.4}")
+}
+
 fn remark(event: &Event) -> Option<String> {
     Some(match event {
         Event::ApprovalRequested { agent, tool, arguments } => {
@@ -79,7 +83,8 @@ fn remark(event: &Event) -> Option<String> {
         Event::ModelFailed { agent, reason, background: true } => format!("{reason}; {agent} goes on waiting"),
         Event::RunEnded { requests: requests @ 1.., usage, .. } => {
             let tokens = usage.map_or("tokens not reported".to_owned(), |usage| {
-                format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens)
+                let cost = usage.usd.map(|usd| format!(", {}", dollars(usd))).unwrap_or_default();
+                format!("{} tokens in, {} out{cost}", usage.input_tokens, usage.output_tokens)
             });
             format!("{}, {tokens}", count(requests, "model request"))
         }

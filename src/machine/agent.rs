@@ -14,7 +14,7 @@ use super::task::{Origin, State, Task};
 use super::turn::Turn;
 use super::variables::Variable;
 use super::{Effect, Input, Millis, Outcome, Settings, Ticket};
-use crate::program::{Address, Invocation, Program, When};
+use crate::program::{Address, Invocation, Program, Value, When};
 use crate::syntax::Span;
 
 /// How much effort an agent spends before it lets the others, and Ctrl-C, have a turn.
@@ -25,6 +25,8 @@ pub struct Agent {
     pub(super) address: Address,
     pub(super) contacts: Contacts,
     pub(super) variables: IndexMap<String, Variable>,
+    /// `$memory` as the store last got it.
+    pub(super) memorised: Value,
     pub(super) history: History,
     pub(super) artifacts: Artifacts,
     pub(super) inbox: Inbox,
@@ -55,6 +57,7 @@ impl Agent {
             address,
             contacts: Contacts::default(),
             variables: IndexMap::new(),
+            memorised: Value::Null,
             history: History::default(),
             artifacts: Artifacts::default(),
             inbox: Inbox::default(),
@@ -72,8 +75,10 @@ impl Agent {
     pub fn handle(&mut self, program: &Program, settings: &Settings, now: Millis, input: Input) -> Vec<Effect> {
         let mut transition = Transition { program, settings, now, effects: Vec::new() };
         if self.serial == 0 {
-            self.endow(settings.variables.clone());
+            self.next_serial();
+            self.recollect(&transition);
         }
+        self.tell_time(&transition);
         match input {
             Input::Start(invocations) => {
                 self.to_start.extend(invocations);
@@ -129,9 +134,11 @@ impl Agent {
                     }
                 });
             }
+            Input::Revive { resumption, waiting } => self.revive(&resumption, waiting, &mut transition),
             Input::Continue => {}
         }
         self.work(&mut transition);
+        self.memorise(&mut transition);
         transition.effects
     }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::effect::{Caller, Letter, QuestionKind};
+use super::effect::{Letter, QuestionKind};
 use super::task::{OpenAsk, State};
 use super::turn::Turn;
 use super::variables::admitted;
@@ -139,16 +139,9 @@ impl Turn<'_> {
         let Target::Callee(_, callee, arguments) = &intent.target else { return None };
         let (tool, agent) = (self.program.tool(callee)?, self.program.owner(callee));
         let named = named.contains(&Named::Agent(agent)) || named.contains(&Named::Callee(callee.clone()));
-        let covers = |pattern: &String| {
-            let within = pattern
-                .split_once('.')
-                .filter(|(owner, _)| name::agent_key(owner) == name::agent_key(&self.program[agent].name));
-            *pattern == tool.name || within.is_some_and(|(_, member)| member == "*" || member == tool.name)
-        };
-        let free = !tool.destructive && (tool.read_only || named)
-            || self.settings.allow.iter().chain(&self.program.allow).any(covers);
+        let free = !tool.destructive && (tool.read_only || named) || self.settings.allows(self.program, callee);
         let arguments = Value::Dict(arguments.clone().into());
-        (!free).then(|| self.question(None, QuestionKind::Approval { tool: self.program.name_of(callee), arguments }))
+        (!free).then(|| self.question(None, QuestionKind::Approval { tool: callee.clone(), arguments }))
     }
 
     pub fn approved(&mut self, intent: Intent, approved: bool) -> Result<(), Failure> {
@@ -214,7 +207,7 @@ impl Turn<'_> {
     /// Sets the call going elsewhere. Its result comes back under the ticket.
     pub fn dispatch(&mut self, intent: &Intent) -> Ticket {
         self.announce(intent);
-        let caller = Caller { ticket: self.ticket(), depth: self.task.depth() };
+        let caller = self.caller();
         self.effects.push(match intent.target.clone() {
             Target::Callee(_, Callee::Tool { agent, name }, arguments) => Effect::Start(
                 caller.ticket,

@@ -7,7 +7,7 @@ use super::contacts::Contact;
 use super::meeting::Meeting;
 use super::task::Frame;
 use super::{Event, Failure, Millis, Reply, Request};
-use crate::program::{Address, AgentId, Invocation, Value};
+use crate::program::{Address, AgentId, Callee, Invocation, PlaybookId, Program, Step, Value};
 use crate::syntax::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,6 +20,22 @@ pub struct Ticket {
     pub agent: Address,
     pub(super) task: TaskId,
     pub(super) serial: u64,
+    pub site: Site,
+}
+
+/// The step that a ticket was taken at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub playbook: PlaybookId,
+    pub step: usize,
+    /// Tells apart parallel branches, and the calls that they make. It is 0 outside any.
+    pub pass: u64,
+}
+
+impl Site {
+    pub fn step(self, program: &Program) -> &Step {
+        &program[self.playbook].body.steps[self.step]
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,10 +59,31 @@ pub enum Input {
     /// The caller has stopped waiting, or the host has ended the meeting.
     Abandoned(Ticket),
     Settled(Ticket, Outcome),
+    /// The run is resumed. `waiting` is the task, if any, whose wait a person takes over.
+    Revive {
+        resumption: Resumption,
+        waiting: Option<TaskId>,
+    },
     /// The run is ending: drop all work, and run the playbooks that are for the end.
     Finish,
     /// Go on with work that was put down to let others have a turn.
     Continue,
+}
+
+/// What a person says as they resume a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resumption {
+    /// An answer, or guidance.
+    pub text: Option<String>,
+    pub remedy: Option<Remedy>,
+}
+
+/// What to do about a step that failed, or that may or may not have happened.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    Retry,
+    Skip,
 }
 
 /// Who waits for a task's result.
@@ -55,6 +92,8 @@ pub struct Caller {
     pub ticket: Ticket,
     /// How many calls are open above this one, across all agents.
     pub depth: usize,
+    /// Whether some step above would deal with a failure.
+    pub is_guarded: bool,
 }
 
 /// A message from an agent.
@@ -91,7 +130,13 @@ pub enum Effect {
     Watch(Ticket, Watch),
     /// Ends a job, a question or a watch.
     Cancel(Ticket),
+    /// Keys of `$memory` that have changed. One with no value is gone.
+    Memorise(Vec<(String, Option<Value>)>),
     End,
+    Skip(String),
+    /// A task has stopped at a step that failed, and may be taken over there.
+    Halt(Failure),
+    /// Nothing can be done about it.
     Fail(Failure),
 }
 
@@ -164,7 +209,7 @@ pub enum QuestionKind {
     /// The run is over if the person has nothing more to say.
     Listening,
     Approval {
-        tool: String,
+        tool: Callee,
         arguments: Value,
     },
 }
@@ -175,6 +220,8 @@ pub struct Watch {
     pub waiting_for: String,
     /// A message from the user would end the wait.
     pub user_may_answer: bool,
+    /// It is for an agent or a tool, and not for a turn or for parallel steps.
+    pub is_timed: bool,
     /// The depth of calls. The user's interruptions go to the outermost wait.
     pub depth: usize,
 }

@@ -9,28 +9,48 @@ use crate::syntax::{Diagnostic, Source};
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Done,
+    /// A step found that there was nothing to do.
+    Skipped,
     Failed,
     /// It needs a person, an approval or more budget.
     Parked,
     Interrupted,
+    Cancelled,
+}
+
+impl Status {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ending {
     pub status: Status,
     pub diagnostic: Option<Box<Diagnostic>>,
+    pub is_resumable: bool,
 }
 
 impl Ending {
-    pub const DONE: Self = Self { status: Status::Done, diagnostic: None };
-    pub const INTERRUPTED: Self = Self { status: Status::Interrupted, diagnostic: None };
+    pub const DONE: Self = Self { status: Status::Done, diagnostic: None, is_resumable: false };
+    pub const INTERRUPTED: Self = Self { status: Status::Interrupted, diagnostic: None, is_resumable: true };
+    pub const CANCELLED: Self = Self { status: Status::Cancelled, diagnostic: None, is_resumable: false };
 
     pub fn failed(diagnostic: Diagnostic) -> Self {
-        Self { status: Status::Failed, diagnostic: Some(diagnostic.into()) }
+        Self { status: Status::Failed, diagnostic: Some(diagnostic.into()), is_resumable: true }
+    }
+
+    /// A failure that no person can mend.
+    pub fn broken(diagnostic: Diagnostic) -> Self {
+        Self { is_resumable: false, ..Self::failed(diagnostic) }
     }
 
     pub fn parked(diagnostic: Diagnostic) -> Self {
-        Self { status: Status::Parked, diagnostic: Some(diagnostic.into()) }
+        Self { status: Status::Parked, ..Self::failed(diagnostic) }
+    }
+
+    pub fn skipped(reason: String) -> Self {
+        Self { status: Status::Skipped, ..Self::broken(Diagnostic::error(reason)) }
     }
 
     /// The last event of a run of `source` that ends so.

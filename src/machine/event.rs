@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Status, Usage};
+use super::answer::is_zero;
+use super::{Answer, Resumption, Status, Usage};
 use crate::program::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,14 +14,37 @@ pub enum Event {
     RunStarted {
         run: String,
     },
+    RunResumed {
+        run: String,
+        #[serde(flatten)]
+        resumption: Resumption,
+    },
     StepStarted {
         agent: Arc<str>,
         playbook: Arc<str>,
+        /// Its number, such as `2.1`.
+        step: Arc<str>,
         line: usize,
+        /// Tells parallel branches apart.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pass: u64,
     },
+    /// The condition of a branch or a loop has come out so.
+    Decided {
+        agent: Arc<str>,
+        playbook: Arc<str>,
+        step: Arc<str>,
+        line: usize,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pass: u64,
+        holds: bool,
+    },
+    Answered(Box<Answer>),
     StepFailed {
         agent: Arc<str>,
         line: usize,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pass: u64,
         reason: String,
     },
     Triggered {
@@ -133,6 +157,9 @@ pub enum Event {
     },
     ModelReplied {
         agent: Arc<str>,
+        line: usize,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pass: u64,
         usage: Option<Usage>,
     },
     ModelFailed {

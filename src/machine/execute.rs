@@ -5,8 +5,8 @@ use super::effect::QuestionKind;
 use super::eval::Stop;
 use super::task::Loop;
 use super::turn::Turn;
-use super::{Failure, Work, operators};
-use crate::program::{AgentId, Condition, Expect, Items, Label, Op, Place, Value};
+use super::{Effect, Event, Failure, Work, operators};
+use crate::program::{AgentId, Condition, Expect, Items, Label, Op, Place, Step, Value};
 use crate::syntax::Type;
 use crate::syntax::text::count;
 
@@ -71,6 +71,11 @@ impl Turn<'_> {
             }
             Op::Python => self.python()?,
             Op::Raw(prompt) => self.ask_raw(prompt)?,
+            Op::Skip(reason) => {
+                let reason = self.value(reason)?.to_string();
+                self.end_program();
+                self.effects.push(Effect::Skip(reason));
+            }
             Op::End => self.end_program(),
             &Op::Back { to, step, loops, attempts } => self.go_back(to, step, loops, attempts),
             Op::Recover { loops } => {
@@ -179,9 +184,22 @@ impl Turn<'_> {
     /// Takes the branch in hand, whose condition came out as `verdict`.
     pub fn decide(&mut self, verdict: bool) {
         let Some(&Op::Branch { wanted, otherwise, rescues, .. }) = self.op() else { return };
+        let (playbook, Step { number, line, .. }) =
+            (self.program[self.task.frame.playbook].name.clone(), self.current());
+        self.emit(Event::Decided {
+            agent: self.name(),
+            playbook,
+            step: number.clone(),
+            line: *line,
+            pass: self.task.pass,
+            holds: verdict,
+        });
         match self.task.frame.failure.take() {
-            Some(failure) if rescues != Some(verdict) && self.current().is_routed => self.fail(failure),
-            Some(failure) if rescues != Some(verdict) => self.leave(Err(failure)),
+            Some((failure, _)) if rescues != Some(verdict) && self.current().is_routed => self.fail(failure),
+            Some((failure, position)) if rescues != Some(verdict) => {
+                self.task.frame.failed_at = Some(position);
+                self.leave(Err(failure));
+            }
             _ if verdict == wanted => self.advance(),
             _ => self.jump(otherwise),
         }
@@ -202,7 +220,7 @@ impl Turn<'_> {
             count(attempts, "attempt")
         );
         let mut failure = match cause {
-            Some(mut failure) => {
+            Some((mut failure, _)) => {
                 failure.diagnostic.message += &format!(", and {spent}");
                 failure
             }

@@ -37,6 +37,24 @@ impl Failure {
         Self { fatal: true, ..self }
     }
 
+    /// What `$error` holds.
+    pub fn to_value(&self) -> Value {
+        let fatal = self.fatal.then(|| ("fatal".to_owned(), Value::Bool(true)));
+        [("message".to_owned(), self.message().into())].into_iter().chain(self.details.clone()).chain(fatal).collect()
+    }
+
+    /// The failure that `value` stands for: such a dict, or just the message.
+    pub fn from_value(value: &Value) -> Self {
+        let mut failure = Self::new(value.field("message").unwrap_or(value).to_string());
+        failure.fatal = value.field("fatal").is_some_and(Value::is_truthy);
+        if let Value::Dict(fields) = value {
+            failure
+                .details
+                .extend((**fields).clone().into_iter().filter(|(key, _)| key != "message" && key != "fatal"));
+        }
+        failure
+    }
+
     pub fn message(&self) -> &str {
         &self.diagnostic.message
     }

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::branch::{Branch, Harvest, Kind};
-use super::effect::Caller;
 use super::history::History;
 use super::task::Frame;
 use super::turn::Turn;
@@ -15,6 +14,8 @@ use super::{Effect, Failure, Input, Ticket};
 use crate::program::{Address, Fork, Invocation, Label, Value};
 
 const MAX_SIDE_BY_SIDE: usize = 8;
+/// Pass 2 within pass 3 is 30002.
+const PASSES_IN_A_KEY: u64 = 10_000;
 const MAX_TASKS: usize = 10_000;
 
 /// How far the branches of the instruction in hand have come.
@@ -116,7 +117,10 @@ impl Turn<'_> {
         let playbook = self.task.frame.playbook;
         let mut frame = Frame::new(Invocation { playbook, arguments: locals }, 0);
         frame.position = self.program[playbook].body.labels[start.0];
-        let caller = Caller { ticket: self.ticket(), depth: self.task.depth() };
+        let mut caller = self.caller();
+        if !matches!(fork, Fork::Performed { .. }) {
+            caller.ticket.site.pass = self.task.pass.wrapping_mul(PASSES_IN_A_KEY).wrapping_add(index as u64 + 1);
+        }
         self.effects.push(Effect::Send(agent, Input::Branch(caller, Box::new((frame, branch)))));
         (caller.ticket, agent)
     }

@@ -1,12 +1,13 @@
 //! The rules of running, as `(state, input) -> (state, effects)`.
 //!
-//! An [`Agent`] keeps one agent's place, variables and mail. A [`Run`] routes between agents,
-//! owns the person's attention and the budget, and decides when the run is over. Both are
-//! synchronous and serialisable, and know nothing of clocks, tokio or the network: the time and
-//! every outside answer arrive as inputs.
+//! An `Agent` keeps one agent's place, variables and mail. A [`Run`] holds the agents, hands each
+//! its inputs in one fixed order, owns the person's attention and the budget, and decides when the
+//! run is over. It is synchronous and serialisable, and knows nothing of clocks, tokio or the
+//! network: the time and every outside answer arrive as reports. The same reports give the same run.
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod agent;
+mod answer;
 mod artifact;
 mod branch;
 mod builtin;
@@ -21,6 +22,7 @@ mod failure;
 mod fork;
 mod functions;
 mod grow;
+mod halt;
 mod history;
 mod judge;
 mod mail;
@@ -32,20 +34,23 @@ mod python;
 mod request;
 mod run;
 mod settings;
+mod supplied;
 mod task;
 mod trigger;
 mod turn;
 mod variables;
 mod wait;
 
-pub use agent::Agent;
-pub use effect::{Effect, Input, Job, Outcome, Ticket, ToolCall, Work};
+use agent::Agent;
+pub use answer::{Answer, Given, Query, Source};
+use effect::{Effect, Input};
+pub use effect::{Job, Outcome, Remedy, Resumption, Site, Ticket, ToolCall, Work};
 pub use ending::{Ending, Status};
 pub use event::Event;
 pub use failure::Failure;
 pub use request::{Rejected, Reply, Request, Usage};
 pub use run::{Order, Prompt, Report, Run};
-pub use settings::{Habits, Settings};
+pub use settings::{Budget, Habits, Settings};
 
 /// Milliseconds since the run started.
 pub type Millis = u64;

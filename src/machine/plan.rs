@@ -130,13 +130,7 @@ impl Turn<'_> {
                     return self.decided(thinking, reply);
                 }
             }
-            (Outcome::Typed(Some(text)), _) => {
-                planner.told.clear();
-                planner.made.clear();
-                planner.addressed = true;
-                self.hear(None, &text);
-                self.review();
-            }
+            (Outcome::Typed(Some(text)), _) => self.interrupt(&text),
             (Outcome::Typed(None), _) => {
                 planner.unattended = true;
                 self.remember(|| "nobody is there to answer".to_owned());
@@ -154,6 +148,16 @@ impl Turn<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The user has spoken during the wait.
+    pub fn interrupt(&mut self, text: &str) {
+        let Some((planner, _)) = self.planner() else { return };
+        planner.told.clear();
+        planner.made.clear();
+        planner.addressed = true;
+        self.hear(None, text);
+        self.review();
     }
 
     /// A decision that fails leaves the wait as it was, since the answer may still come.

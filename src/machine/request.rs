@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::Source;
 use crate::syntax::Span;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -11,6 +12,9 @@ pub struct Request {
     pub span: Span,
     /// The model that the program names for it, in place of the run's.
     pub model: Option<String>,
+    /// What its first part asks about, unless that is a summary, and that part's key in the reply.
+    pub source: Option<Source>,
+    pub key: String,
     /// The author's words and ours, and never anyone else's.
     pub instructions: String,
     pub prompt: String,
@@ -38,8 +42,23 @@ pub struct Reply {
     pub usage: Option<Usage>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// Absent if the model has no known price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usd: Option<f64>,
+}
+
+impl Usage {
+    pub fn tokens(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.usd = self.usd.into_iter().chain(more.usd).reduce(|sum, usd| sum + usd);
+    }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 
-use crate::program::Value;
+use crate::program::{Callee, Program, Value};
+use crate::syntax::name;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -18,8 +20,11 @@ pub struct Settings {
     pub attended: bool,
     /// Tools that need no approval: `tool`, `Agent.tool` or `Agent.*`.
     pub allow: Vec<String>,
-    /// How many requests the run may make since it last heard from a person.
-    pub max_requests: u32,
+    pub budget: Budget,
+    /// When the run started, if the program reads the clock.
+    pub started: Option<ZonedDateTime>,
+    /// What earlier runs left in each agent's `$memory`, if the program has one.
+    pub memory: Option<BTreeMap<String, Value>>,
     /// What each agent starts with.
     pub variables: Vec<(String, Value)>,
     /// The answer to the first question, or the first thing that a listening agent hears.
@@ -37,7 +42,29 @@ pub struct Habits {
     pub context_bytes: usize,
 }
 
+/// What a run may spend on its models.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Budget {
+    /// Since it last heard from a person.
+    pub requests: u32,
+    /// In all.
+    pub tokens: Option<u64>,
+    pub usd: Option<f64>,
+}
+
 impl Settings {
+    /// Whether `tool` needs no approval.
+    pub fn allows(&self, program: &Program, tool: &Callee) -> bool {
+        let Callee::Tool { agent, name } = tool else { return true };
+        self.allow.iter().chain(&program.allow).any(|pattern| {
+            let is_owner = |owner| name::agent_key(owner) == name::agent_key(&program[*agent].name);
+            pattern == name
+                || pattern
+                    .split_once('.')
+                    .is_some_and(|(owner, member)| is_owner(owner) && (member == "*" || member == name))
+        })
+    }
+
     pub fn habits(&self, model: Option<&str>) -> Habits {
         model.and_then(|model| self.other_habits.get(model)).copied().unwrap_or(self.habits)
     }
@@ -52,7 +79,9 @@ impl Default for Settings {
             artifact_bytes: None,
             attended: false,
             allow: Vec::new(),
-            max_requests: 200,
+            budget: Budget { requests: 200, tokens: None, usd: None },
+            started: None,
+            memory: None,
             variables: Vec::new(),
             first_message: None,
             interactive: true,

@@ -33,6 +33,8 @@ pub struct Task {
     /// The meeting that it was started to join, until it does.
     pub invitation: Option<Box<Meeting>>,
     pub branch: Option<Box<Branch>>,
+    /// As [`Site::pass`](super::Site::pass).
+    pub pass: u64,
     pub talk: Talk,
     /// The triggers to look into before the task goes on.
     pub stirred: Vec<usize>,
@@ -60,6 +62,8 @@ pub enum State {
     Approving(Ticket, Intent),
     Sleeping(Ticket),
     Waiting(Box<Wait>),
+    /// It stands at a step that failed, until a person takes over.
+    Failed,
     Finished,
 }
 
@@ -83,8 +87,10 @@ pub struct Frame {
     pub asks: Vec<OpenAsk>,
     /// The latest answer from another agent that no `Wait for …` has collected.
     pub answered: Option<(Address, Value)>,
-    /// A failure that the `If` in hand may deal with.
-    pub failure: Option<Failure>,
+    /// A failure that the `If` in hand may deal with, and its instruction.
+    pub failure: Option<(Failure, usize)>,
+    /// The instruction whose failure an `If` turned out not to deal with.
+    pub failed_at: Option<usize>,
     /// [`Talk::heard`] at the end of a conversation loop's last pass.
     pub listened: u64,
     /// Absent until the instruction in hand has begun.
@@ -140,6 +146,8 @@ pub struct Progress {
     /// The model's last call failed.
     pub setback: Option<Failure>,
     pub query: Option<String>,
+    /// From the person who has taken the step over.
+    pub guidance: Option<String>,
     /// The parts of artifacts that the model has asked to see.
     pub loaded: VecDeque<String>,
     /// The latest question to a person.
@@ -163,6 +171,7 @@ impl Task {
             seats: Vec::new(),
             invitation: None,
             branch: None,
+            pass: if let Origin::Call(caller) = origin { caller.ticket.site.pass } else { 0 },
             talk: Talk::default(),
             stirred: Vec::new(),
             last_heard: Value::Null,
@@ -196,6 +205,7 @@ impl Frame {
             asks: Vec::new(),
             answered: None,
             failure: None,
+            failed_at: None,
             listened,
             begun: None,
             progress: Progress::default(),
@@ -211,10 +221,13 @@ impl Frame {
         program[self.playbook].body.code.get(self.position)
     }
 
-    /// The step in hand, or past the playbook's end its last.
+    /// Of the step in hand, or past the playbook's end of its last.
+    pub fn step_index(&self, program: &Program) -> usize {
+        self.instruction(program).map_or(program[self.playbook].body.steps.len() - 1, |instruction| instruction.step)
+    }
+
     pub fn step<'p>(&self, program: &'p Program) -> &'p Step {
-        let body = &program[self.playbook].body;
-        &body.steps[self.instruction(program).map_or(body.steps.len() - 1, |instruction| instruction.step)]
+        &program[self.playbook].body.steps[self.step_index(program)]
     }
 
     pub fn go_to(&mut self, position: usize) {

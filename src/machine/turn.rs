@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::call::{Intent, Target};
 use super::task::{Frame, Origin, State, Task};
-use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Ticket};
+use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Site, Ticket};
 use crate::program::{self, Invocation, Label, Op, Place, Program, Prose, Step, Value};
 
 pub struct Turn<'a> {
@@ -45,7 +45,12 @@ impl<'a> Turn<'a> {
     }
 
     pub fn ticket(&mut self) -> Ticket {
-        Ticket { agent: self.agent.address, task: self.task.id, serial: self.agent.next_serial() }
+        Ticket { agent: self.agent.address, task: self.task.id, serial: self.agent.next_serial(), site: self.site() }
+    }
+
+    pub fn site(&self) -> Site {
+        let frame = &self.task.frame;
+        Site { playbook: frame.playbook, step: frame.step_index(self.program), pass: self.task.pass }
     }
 
     pub fn start(&mut self, job: Job) -> Ticket {
@@ -86,7 +91,13 @@ impl<'a> Turn<'a> {
                 self.task.frame.returns.remove(&instruction.step);
             }
             let playbook = self.program[self.task.frame.playbook].name.clone();
-            self.emit(Event::StepStarted { agent: self.name(), playbook, line: self.current().line });
+            self.emit(Event::StepStarted {
+                agent: self.name(),
+                playbook,
+                step: self.current().number.clone(),
+                line: self.current().line,
+                pass: self.task.pass,
+            });
             if self.current().rescue.is_some() && !self.current().is_routed {
                 self.store(&Place::error(), Value::Null);
             }
@@ -147,20 +158,20 @@ impl<'a> Turn<'a> {
         }
         let step = self.current();
         if failure.diagnostic.span.is_none() {
-            self.emit(Event::StepFailed { agent: self.name(), line: step.line, reason: failure.message().to_owned() });
+            self.emit(Event::StepFailed {
+                agent: self.name(),
+                line: step.line,
+                pass: self.task.pass,
+                reason: failure.message().to_owned(),
+            });
         }
         failure.pass(step.span);
         match step.rescue.filter(|_| !failure.fatal) {
             Some(rescue) => {
                 self.remember(|| format!("the step failed: {}", Value::from(failure.message()).json()));
-                self.store(
-                    &Place::error(),
-                    [("message".to_owned(), Value::from(failure.message()))]
-                        .into_iter()
-                        .chain(failure.details.clone())
-                        .collect(),
-                );
-                (self.task.frame.failure, self.task.frame.last) = (Some(failure), Value::Null);
+                self.store(&Place::error(), failure.to_value());
+                (self.task.frame.failure, self.task.frame.last) =
+                    (Some((failure, self.task.frame.position)), Value::Null);
                 self.jump(rescue);
             }
             None => self.leave(Err(failure)),
@@ -169,8 +180,12 @@ impl<'a> Turn<'a> {
 
     /// Leaves the playbook in hand.
     pub fn leave(&mut self, result: Result<Value, Failure>) {
-        let released = self.release_asks();
-        let Some(result) = self.rise(result.and_then(|value| released.map(|()| value))) else { return };
+        let result = result.and_then(|value| self.release_asks().map(|()| value));
+        if result.as_ref().is_err_and(|failure| self.halt(failure)) {
+            return;
+        }
+        self.release_asks().ok();
+        let Some(result) = self.rise(result) else { return };
         let Some(caller) = self.task.callers.pop() else { return self.finish(result) };
         let left = std::mem::replace(&mut self.task.frame, caller);
         match (left.is_triggered, result) {
@@ -206,15 +221,8 @@ impl<'a> Turn<'a> {
             self.answer(ticket, result.clone());
         }
         // A prompt that is the whole run has nobody else to give its reply to.
-        if let (Origin::Start, Some(Op::Raw(_)), Ok(reply)) = (self.task.origin, self.op(), &result) {
+        if let (Origin::Start, Some(Op::Raw(_)), Ok(reply)) = (self.task.origin, self.op(), result) {
             self.say(reply.to_string());
-        }
-        // A fatal failure cannot wait for its caller, who may never collect it.
-        if let Err(failure) = result
-            && (failure.fatal || !matches!(self.task.origin, Origin::Call(_)))
-        {
-            self.agent.to_start.clear();
-            self.effects.push(Effect::Fail(failure));
         }
     }
 
@@ -241,20 +249,37 @@ impl<'a> Turn<'a> {
 
     /// Stops the task, and all that it has set going.
     pub fn abandon(&mut self) {
+        self.unwind(0);
+        self.recall_all();
+        self.abandon_meetings(0);
+        self.task.state = State::Finished;
+    }
+
+    /// Calls off what the task is blocked on, and leaves all but the outermost `depth + 1` frames.
+    pub fn unwind(&mut self, depth: usize) {
         match &self.task.state {
             State::Thinking(thinking) => self.effects.push(Effect::Cancel(thinking.ticket)),
             State::Asking(ticket, _) | State::Approving(ticket, _) | State::Sleeping(ticket) => {
                 self.effects.push(Effect::Cancel(*ticket))
             }
             State::Waiting(_) => self.give_up(),
-            State::Ready | State::Creating(_) | State::Finished => {}
+            State::Ready | State::Creating(_) | State::Failed | State::Finished => {}
         }
-        self.abandon_meetings();
-        let open = self.task.frames().flat_map(|frame| &frame.asks).filter(|ask| ask.answer.is_none());
-        let recalls: Vec<Effect> = open.map(|ask| ask.intent.recall(ask.ticket)).collect();
-        self.effects.extend(recalls);
-        let forks = self.task.frames().filter_map(|frame| frame.progress.forked.as_ref());
-        self.effects.extend(forks.flat_map(|forked| forked.recalls()));
-        self.task.state = State::Finished;
+        self.abandon_meetings(depth + 1);
+        while self.task.callers.len() > depth
+            && let Some(caller) = self.task.callers.pop()
+        {
+            self.recall_all();
+            self.task.frame = caller;
+        }
+        self.task.state = State::Ready;
+    }
+
+    /// Calls off the open asks and the branches of the frame in hand.
+    fn recall_all(&mut self) {
+        let frame = &self.task.frame;
+        self.effects
+            .extend(frame.asks.iter().filter(|ask| ask.answer.is_none()).map(|ask| ask.intent.recall(ask.ticket)));
+        self.effects.extend(frame.progress.forked.iter().flat_map(|forked| forked.recalls()));
     }
 }

@@ -33,7 +33,7 @@ impl Agent {
             return task.frame.locals.get(&place.name);
         }
         let own = task.overrides().rfind(|(name, _)| *name == place.name).map(|(_, value)| value);
-        own.or_else(|| self.variables.get(&place.name).map(|variable| &variable.value))
+        own.or_else(|| self.variable(&place.name))
     }
 
     /// The agent's variables, as `task` sees them.
@@ -46,6 +46,14 @@ impl Agent {
     pub(super) fn visible<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, &'a Value)> {
         let shared = self.shared(task).filter(|(name, _)| !task.frame.locals.contains_key(*name));
         shared.chain(task.frame.locals.iter().map(|(name, value)| (name.as_str(), value)))
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&Value> {
+        self.variables.get(name).map(|variable| &variable.value)
+    }
+
+    pub(super) fn has_assigned(&self, name: &str) -> bool {
+        self.variables.get(name).is_some_and(|variable| variable.writer != TaskId(0))
     }
 
     /// Gives the agent variables that come from the host or from its creator.

@@ -62,6 +62,7 @@ impl Turn<'_> {
                 span: self.current().span,
                 waiting_for: waiting_for.clone(),
                 user_may_answer,
+                is_timed: on.is_timed(),
                 depth: self.task.depth(),
             },
         ));

@@ -9,8 +9,9 @@ use super::resolve::python;
 use super::scope::{Scope, common, given_at_creation};
 use super::trigger::Sort;
 use super::{
-    Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, Meeting, Op, Parameter, Playbook, PlaybookId, Program,
-    Remote, STARTUP_MESSAGE, Sender, TOPIC, Tool, Trigger, Value, builtin, is_person, unsupported,
+    Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, MEMORY, Meeting, NOW, Op, Parameter, Playbook,
+    PlaybookId, Program, RUN, Remote, STARTUP_MESSAGE, Sender, TODAY, TOPIC, Tool, Trigger, Value, builtin, is_person,
+    unsupported,
 };
 use crate::syntax::{self, Diagnostic, Diagnostics, Expr, Part, Source, name};
 
@@ -42,7 +43,8 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     program.has_meetings = program.playbooks.iter().any(|playbook| playbook.meeting.is_some());
     program.playbooks.extend(builtin::playbooks());
     let directory = Directory::new(&program, catalog, &mut diagnostics);
-    let (agents, given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
+    let (agents, mut given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
+    given.extend([NOW, TODAY, RUN, MEMORY].into_iter().filter(|name| program.mentions(name)));
     let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &given, &directory, &mut diagnostics)).collect();
     let mut playbooks = program.playbooks.iter_mut();
     for (agent, Lowered { bodies, expects, triggers, python_names }) in program.agents.iter_mut().zip(lowered) {
@@ -216,6 +218,9 @@ fn lower(
     diagnostics: &mut Diagnostics,
 ) -> Lowered {
     let mut scope = Scope::of(agent, given, &directory.program.source);
+    if given.contains(MEMORY) {
+        scope.admit_memory();
+    }
     if directory.program.has_meetings {
         scope.admit_meetings();
     }

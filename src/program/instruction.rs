@@ -45,6 +45,7 @@ pub enum Op {
     },
     Return(Option<Term>),
     Fail(Term),
+    Skip(Term),
     Sleep {
         amount: Term,
         unit_ms: u64,

@@ -37,12 +37,13 @@ pub use instruction::{Await, Condition, Fork, Instruction, Items, Label, Op, Sen
 pub use meeting::{ATTENDEES, CURRENT_MEETING, Meeting, SHARED_STATE, TOPIC, is_meeting};
 pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
-pub use scope::{ERROR, STARTUP_MESSAGE};
+pub use scope::{ERROR, MEMORY, NOW, RUN, STARTUP_MESSAGE, TODAY};
 pub use term::{Call, Format, Function, Piece, Place, Term};
 pub use tool::Tool;
 pub use trigger::{Trigger, When};
 pub use value::{Expect, Value, optional};
 
+use crate::syntax::text::word;
 use crate::syntax::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -157,7 +158,7 @@ pub const DESCRIPTION_STEP: &str = "0";
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     /// `2`, or `2.1` for its first sub-step.
-    pub number: String,
+    pub number: Arc<str>,
     pub text: String,
     pub span: Span,
     pub line: usize,
@@ -166,6 +167,9 @@ pub struct Step {
     /// The `If`, or the route, that deals with this step's failure.
     pub rescue: Option<Label>,
     pub is_routed: bool,
+    /// The index of the instruction after it and its sub-steps, and how many loops over items are open there.
+    pub end: usize,
+    pub loops: usize,
     /// What it says is for the user, even in a meeting.
     pub is_for_user: bool,
     pub exit: Option<Exit>,
@@ -191,6 +195,15 @@ impl Program {
     pub fn models(&self) -> impl Iterator<Item = &ModelName> {
         let playbooks = self.playbooks.iter().map(|playbook| &playbook.model);
         self.agents.iter().map(|agent| &agent.model).chain(playbooks).flatten()
+    }
+
+    /// Whether its text, or its Python, names that variable.
+    pub fn mentions(&self, variable: &str) -> bool {
+        let text = self.source.text();
+        text.match_indices(variable).any(|(offset, _)| {
+            let is_cued = ["$", "state.", "state[\"", "state['"].iter().any(|cue| text[..offset].ends_with(cue));
+            is_cued && word(&text[offset..]) == variable
+        })
     }
 
     pub fn has_remote_agent(&self) -> bool {

@@ -13,6 +13,12 @@ pub const ERROR: &str = "error";
 /// The variable that holds what the run was given on its standard input.
 pub const STARTUP_MESSAGE: &str = "startup_message";
 
+/// The variables that the runtime supplies to a program that names them.
+pub const NOW: &str = "now";
+pub const TODAY: &str = "today";
+pub const RUN: &str = "run";
+pub const MEMORY: &str = "memory";
+
 /// How many words the name after an `@` may have.
 pub const MAX_PERFORMER_WORDS: usize = 4;
 
@@ -28,7 +34,7 @@ pub struct Scope {
     bare: HashSet<String>,
     /// What the steps read so far can give a value.
     provided: HashSet<Place>,
-    /// The variables that a creator, or a meeting, may give the agent.
+    /// The variables that the runtime, a creator or a meeting may give the agent.
     given: HashSet<String>,
     /// The names that its Python code defines, but for its playbooks.
     pub python: HashSet<String>,
@@ -63,6 +69,10 @@ impl Scope {
         }
         scope.provided.extend([Place::error(), Place { name: STARTUP_MESSAGE.to_owned(), local: false }]);
         scope
+    }
+
+    pub fn admit_memory(&mut self) {
+        self.shared.insert(MEMORY.to_owned(), Expect::Declared(Type::Dict));
     }
 
     pub fn admit_meetings(&mut self) {

@@ -4,12 +4,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Tool {
     pub name: String,
     pub description: String,
     /// The JSON Schema of its arguments.
     pub schema: Json,
     pub read_only: bool,
+    /// A second call with the same arguments changes nothing more.
+    pub idempotent: bool,
     /// Only if the server says so outright.
     pub destructive: bool,
 }

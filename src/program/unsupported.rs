@@ -30,8 +30,6 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
                 );
             } else if quoted_after("notify") {
                 refuse(item.span, "notifications", "use `Say`, or call a tool of an MCP server");
-            } else if quoted_after("skip") {
-                refuse(item.span, "skipped runs", "use `Say`, then `End program`");
             } else if unpunctuated(text).eq_ignore_ascii_case("needs approval") {
                 refuse(item.span, "approvals of steps", "ask first, as in `$ok:bool = Ask \"Go ahead?\"`");
             }

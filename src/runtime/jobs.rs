@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use tokio::sync::mpsc::UnboundedSender;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep};
 
-use super::ModelError;
-use super::actor::Mail;
-use super::supervisor::{Link, Notice};
-use crate::machine::{Event, Failure, Job, Outcome, Reply, Report, Request, Ticket};
+use super::supervisor::Notice;
+use super::{ModelError, Runtime};
+use crate::machine::{Event, Failure, Job, Millis, Outcome, Reply, Request, Ticket};
 
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -16,35 +14,44 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 /// Each preview reads the whole reply so far, so they come no faster than an eye can follow.
 const PREVIEW_GAP: Duration = Duration::from_millis(30);
 
-/// Does `job` and reports its outcome. A reply's text goes to `previews` as it arrives.
-pub async fn perform(ticket: Ticket, job: Job, link: Link, previews: Option<UnboundedSender<Mail>>) {
-    let outcome = match job {
-        Job::Timer { until, .. } => {
-            match link.started.checked_add(Duration::from_millis(until)) {
-                Some(deadline) => sleep_until(deadline).await,
-                None => std::future::pending().await,
+impl Runtime {
+    /// Does `job`, which is started at `now`. `notify` hears of retries, and of a reply's text as it arrives.
+    pub(super) async fn perform(
+        &self,
+        ticket: Ticket,
+        job: Job,
+        now: Millis,
+        notify: impl Fn(Notice) + Sync,
+    ) -> Outcome {
+        match job {
+            Job::Timer { until, .. } => {
+                sleep(Duration::from_millis(until.saturating_sub(now))).await;
+                Outcome::Elapsed
             }
-            Outcome::Elapsed
+            Job::Tool(call) => Outcome::Returned(self.tools.call(call).await),
+            Job::Work(work) => Outcome::Returned(self.system.perform(work).await),
+            Job::Model(request) => Outcome::Replied(ask(self, ticket, &request, notify).await),
         }
-        Job::Tool(call) => Outcome::Returned(link.runtime.tools.call(call).await),
-        Job::Work(work) => Outcome::Returned(link.runtime.system.perform(work).await),
-        Job::Model(request) => Outcome::Replied(ask(ticket, &request, &link, previews).await),
-    };
-    link.notify(Notice::Report(Report::Finished(ticket, outcome)));
+    }
+
+    /// Does `job` with nobody watching.
+    pub async fn perform_alone(&self, ticket: Ticket, job: Job) -> Outcome {
+        self.perform(ticket, job, 0, |_| {}).await
+    }
 }
 
 async fn ask(
+    runtime: &Runtime,
     ticket: Ticket,
     request: &Request,
-    link: &Link,
-    previews: Option<UnboundedSender<Mail>>,
+    notify: impl Fn(Notice) + Sync,
 ) -> Result<Reply, Failure> {
-    let model = link.runtime.models.get(&request.model).ok_or_else(Failure::no_model)?;
+    let model = runtime.models.get(&request.model).ok_or_else(Failure::no_model)?;
     let mut due = Instant::now();
     let mut progress = |text: &str| {
-        if let Some(mailbox) = previews.as_ref().filter(|_| Instant::now() >= due) {
+        if Instant::now() >= due {
             due = Instant::now() + PREVIEW_GAP;
-            mailbox.send(Mail::Partial(ticket, text.to_owned())).ok();
+            notify(Notice::Partial(ticket, text.to_owned()));
         }
     };
     tracing::trace!("instructions:\n{}", request.instructions);
@@ -60,8 +67,8 @@ async fn ask(
             Err(ModelError::Transient(failure, _) | ModelError::Permanent(failure)) => return Err(failure),
         };
         let delay = retry_after.map_or_else(|| backoff(attempt), |delay| delay.min(MAX_RETRY_AFTER));
-        link.notify(Notice::Event(Event::ModelRetried {
-            agent: ticket.agent.name(&link.runtime.program),
+        notify(Notice::Event(Event::ModelRetried {
+            agent: ticket.agent.name(&runtime.program),
             reason: failure.message().to_owned(),
             delay_ms: delay.as_millis() as u64,
         }));

@@ -1,15 +1,17 @@
-//! Drives the machines: one tokio actor for each agent, and a supervisor for the run.
+//! Drives a run: does its jobs side by side, and writes its journal before anything can be seen.
 //!
 //! This layer decides nothing about the language, and knows no vendor. It reaches the world
-//! through [`Model`], [`Tools`], [`System`] and [`Person`], and reads only tokio's clock, so a test that
+//! through [`Model`], [`Tools`], [`System`], [`Journal`] and [`Person`],
+//! and reads only tokio's clock, so a test that
 //! pauses that clock runs an hour's wait at once.
 
-mod actor;
 mod jobs;
+mod journal;
 mod ports;
 mod secrets;
 mod supervisor;
 
+pub use journal::{Batch, Entry, Journal, Unkept, restore};
 pub use ports::{Model, ModelError, Person, System, Tools};
-pub use secrets::Secrets;
-pub use supervisor::Runtime;
+pub use secrets::{MASK, MIN_IN_DATA, Secrets};
+pub use supervisor::{Runtime, Start};

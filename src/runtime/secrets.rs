@@ -2,9 +2,9 @@
 
 use crate::program::Value;
 
-const MASK: &str = "[secret]";
+pub const MASK: &str = "[secret]";
 /// A shorter value, such as a port or `true`, is likelier to turn up in data by chance than by a leak.
-const MIN_IN_DATA: usize = 8;
+pub const MIN_IN_DATA: usize = 8;
 const MIN_IN_MESSAGES: usize = 4;
 
 /// Longest first, so that a secret within another leaves nothing of it behind.
@@ -23,6 +23,10 @@ impl Secrets {
 
     pub fn message(&self, text: &str) -> String {
         self.mask(text, MIN_IN_MESSAGES)
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        self.mask(text, MIN_IN_DATA)
     }
 
     pub fn data(&self, value: Value) -> Value {

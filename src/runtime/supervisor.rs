@@ -9,10 +9,9 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, JoinError, JoinSet};
 use tokio::time::Instant;
 
-use super::actor::{self, Mail};
-use super::{Model, Person, System, Tools, jobs};
-use crate::machine::{Ending, Event, Order, Report, Run, Settings, Status, Ticket};
-use crate::program::{Address, Invocation, Program};
+use super::{Batch, Journal, Model, Person, System, Tools};
+use crate::machine::{Ending, Event, Job, Millis, Order, Report, Run, Settings, Status, Ticket};
+use crate::program::Program;
 use crate::syntax::Diagnostic;
 
 /// A program, and all that it needs in order to run.
@@ -25,63 +24,65 @@ pub struct Runtime {
     pub system: Box<dyn System>,
 }
 
-/// What actors and jobs tell the supervisor.
+/// Where a process takes a run up.
+pub struct Start {
+    pub run: Run,
+    /// [`Report::Started`] or [`Report::Resumed`].
+    pub report: Report,
+    /// The time since the run first started.
+    pub elapsed: Millis,
+}
+
+/// What jobs tell the supervisor.
 pub enum Notice {
     Report(Report),
     Event(Event),
-    Preview(Address, Vec<String>),
-}
-
-/// What an actor or a job knows of its run.
-#[derive(Clone)]
-pub struct Link {
-    pub runtime: Arc<Runtime>,
-    pub started: Instant,
-    notices: UnboundedSender<Notice>,
-}
-
-impl Link {
-    /// Once the run has ended, nobody needs to know.
-    pub fn notify(&self, notice: Notice) {
-        self.notices.send(notice).ok();
-    }
+    /// The text so far of the reply that the ticket stands for.
+    Partial(Ticket, String),
 }
 
 struct Supervisor<'a, P> {
-    link: Link,
+    runtime: Arc<Runtime>,
     person: &'a mut P,
+    journal: &'a mut dyn Journal,
     run: Run,
-    /// An agent's actor starts with its first delivery.
-    mailboxes: HashMap<Address, UnboundedSender<Mail>>,
+    batch: Batch,
+    /// When this process took the run up, by both clocks.
+    origin: (Instant, Millis),
+    notices: UnboundedSender<Notice>,
     jobs: HashMap<Ticket, AbortHandle>,
-    /// Dropping it ends every actor and job.
+    /// Dropping it ends every job.
     tasks: JoinSet<()>,
 }
 
 impl Runtime {
-    /// Runs `entry` until it ends, or until `stop` says how it ends.
+    /// Drives the run until it ends, or until `stop` says how it ends.
     pub async fn run(
         self: Arc<Self>,
-        id: String,
-        entry: Vec<Invocation>,
+        start: Start,
+        journal: &mut dyn Journal,
         person: &mut impl Person,
         stop: impl Future<Output = Ending>,
     ) -> Ending {
         let (notices, mut inbox) = unbounded_channel();
         let mut supervisor = Supervisor {
-            link: Link { runtime: self, started: Instant::now(), notices },
+            runtime: self,
             person,
-            run: Run::default(),
-            mailboxes: HashMap::new(),
+            journal,
+            origin: (Instant::now(), start.elapsed.max(start.run.now())),
+            run: start.run,
+            batch: Batch::default(),
+            notices,
             jobs: HashMap::new(),
             tasks: JoinSet::new(),
         };
         let mut stop = std::pin::pin!(stop);
-        let mut flow = supervisor.report(Report::Started { run: id, entry });
+        let mut flow = supervisor.report(start.report);
         loop {
             if let Break(ending) = flow {
                 return ending;
             }
+            let is_busy = supervisor.run.is_busy();
             flow = tokio::select! {
                 biased;
                 ending = &mut stop => supervisor.report(Report::Stopped(ending)),
@@ -94,17 +95,26 @@ impl Runtime {
                     supervisor.report(typed.map_or_else(Report::Stopped, Report::Typed))
                 }
                 Some(notice) = inbox.recv() => supervisor.take(notice),
+                () = tokio::task::yield_now(), if is_busy => supervisor.report(Report::Continue),
             };
         }
     }
 }
 
 impl<P: Person> Supervisor<'_, P> {
+    fn now(&self) -> Millis {
+        self.origin.1 + self.origin.0.elapsed().as_millis() as Millis
+    }
+
     fn take(&mut self, notice: Notice) -> ControlFlow<Ending> {
+        let program = &self.runtime.program;
         let shown = match notice {
             Notice::Report(report) => return self.report(report),
             Notice::Event(event) => self.person.observe(&event),
-            Notice::Preview(agent, texts) => self.person.preview(&agent.name(&self.link.runtime.program), &texts),
+            Notice::Partial(ticket, text) => {
+                let texts = self.run.preview(program, ticket, &text);
+                texts.map_or(Ok(()), |texts| self.person.preview(&ticket.agent.name(program), &texts))
+            }
         };
         self.go_on_if(shown)
     }
@@ -113,21 +123,28 @@ impl<P: Person> Supervisor<'_, P> {
         if let Report::Finished(ticket, _) = &report {
             self.jobs.remove(ticket);
         }
+        let (now, Runtime { program, settings, .. }) = (self.now(), &*self.runtime);
+        let mut orders = self.run.handle(program, settings, now, report.clone());
+        self.batch.add(now, report, &orders, program);
+        // Commit first, so that nothing is seen or done that a crash could make the run forget.
+        if self.batch.is_due()
+            && let Err(error) = self.journal.commit(&std::mem::take(&mut self.batch), &self.run, settings)
+        {
+            let ending = Ending::failed(*error);
+            orders = vec![Order::Emit(self.run.ended(program, &ending)), Order::Finish(ending)];
+        }
         let mut shown = Ok(());
-        for order in self.run.handle(&self.link.runtime.program, &self.link.runtime.settings, report) {
+        for order in orders {
             match order {
                 Order::Emit(event) => shown = shown.and_then(|()| self.person.observe(&event)),
-                Order::Deliver(agent, input) => drop(self.mailbox(agent).send(Mail::Input(input))),
-                Order::Start(ticket, job) => {
-                    let previews = P::PREVIEWS.then(|| self.mailbox(ticket.agent).clone());
-                    self.jobs.insert(ticket, self.tasks.spawn(jobs::perform(ticket, job, self.link.clone(), previews)));
-                }
+                Order::Start(ticket, job) => self.start(ticket, job),
                 Order::Cancel(ticket) => self.jobs.remove(&ticket).iter().for_each(AbortHandle::abort),
                 Order::Read(prompt) => self.person.listen(prompt),
+                Order::Memorise(..) => {}
                 Order::Finish(ending) => {
                     self.person.listen(None);
                     return Break(match shown.and_then(|()| self.person.flush()) {
-                        Err(error) if ending.status == Status::Done => unseen(&error),
+                        Err(error) if ending.status == Status::Done => Ending { is_resumable: false, ..unseen(&error) },
                         _ => ending,
                     });
                 }
@@ -136,19 +153,27 @@ impl<P: Person> Supervisor<'_, P> {
         self.go_on_if(shown)
     }
 
+    fn start(&mut self, ticket: Ticket, job: Job) {
+        let (runtime, notices, now) = (self.runtime.clone(), self.notices.clone(), self.now());
+        let previews = P::PREVIEWS;
+        let task = self.tasks.spawn(async move {
+            // Once the run has ended, nobody needs to know.
+            let notify = |notice| {
+                if previews || !matches!(notice, Notice::Partial(..)) {
+                    notices.send(notice).ok();
+                }
+            };
+            let outcome = runtime.perform(ticket, job, now, notify).await;
+            notify(Notice::Report(Report::Finished(ticket, outcome)));
+        });
+        self.jobs.insert(ticket, task);
+    }
+
     fn go_on_if(&mut self, shown: io::Result<()>) -> ControlFlow<Ending> {
         match shown.and_then(|()| self.person.flush()) {
             Ok(()) => Continue(()),
             Err(error) => self.report(Report::Stopped(unseen(&error))),
         }
-    }
-
-    fn mailbox(&mut self, agent: Address) -> &UnboundedSender<Mail> {
-        self.mailboxes.entry(agent).or_insert_with(|| {
-            let (sender, mailbox) = unbounded_channel();
-            self.tasks.spawn(actor::act(agent, mailbox, self.link.clone()));
-            sender
-        })
     }
 }
 

@@ -4,7 +4,7 @@
 //! prose if a name in it is unknown.
 
 use winnow::ascii::{Caseless, digit1, space1};
-use winnow::combinator::{alt, delimited, eof, not, opt, preceded, separated_pair, terminated};
+use winnow::combinator::{alt, delimited, eof, not, opt, peek, preceded, separated_pair, terminated};
 use winnow::token::{rest, take_till};
 use winnow::{Parser, Result};
 
@@ -55,6 +55,8 @@ pub enum Form {
     },
     Return(Option<Expr>),
     Fail(Expr),
+    /// Only with quoted text, since `Skip $item` is about the item.
+    Skip(Expr),
     Sleep {
         amount: Expr,
         unit_ms: u64,
@@ -109,6 +111,7 @@ fn keyword_form(input: &mut Input) -> Result<Form> {
         preceded((keyword(&["fail with", "fail"]), colon()), value).map(Form::Fail),
         preceded(keyword(&["wait for", "wait"]), (value, unit))
             .map(|(amount, unit_ms)| Form::Sleep { amount, unit_ms }),
+        preceded((keyword(&["skip"]), colon(), peek(symbol("\""))), value).map(Form::Skip),
         keyword(&["break"]).value(Form::Break),
         keyword(&["continue"]).value(Form::Continue),
         end.value(Form::End),

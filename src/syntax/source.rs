@@ -78,6 +78,11 @@ impl Source {
         stretch.line + self.row(span) - stretch.row
     }
 
+    /// `file:line`
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.origin(span).0, self.line(span))
+    }
+
     /// The file that `span` starts in, and the bytes and the first line of its rows around there.
     pub(super) fn origin(&self, span: Span) -> (&str, Range<usize>, usize) {
         let index = self.stretch(span);

@@ -21,8 +21,12 @@ pub struct Output {
 
 impl Test {
     pub fn new() -> Self {
-        let environment = vec![("PATH".to_owned(), std::env::var("PATH").unwrap())];
-        Self { folder: TempDir::new().unwrap(), environment }.input("")
+        let folder = TempDir::new().unwrap();
+        let home = folder.path().join(".store").to_str().unwrap().to_owned();
+        Self { folder, environment: Vec::new() }
+            .env("PATH", &std::env::var("PATH").unwrap())
+            .env("PLAYBOOKS_HOME", &home)
+            .input("")
     }
 
     /// With `main.md`, which starts with `steps`.

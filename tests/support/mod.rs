@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod binary;
+pub mod generated;
 mod server;
 mod simulation;
 

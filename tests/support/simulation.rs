@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use playbooks::machine::{Ending, Event, Failure, Prompt, Reply, Request, Settings, Status, ToolCall, Work};
+use playbooks::machine::{
+    Ending, Event, Failure, Prompt, Reply, Report, Request, Run, Settings, Status, ToolCall, Work,
+};
 use playbooks::program::{AgentId, Catalog, Tool, Value, compile};
-use playbooks::runtime::{Model, ModelError, Person, Runtime, System, Tools};
+use playbooks::runtime::{Model, ModelError, Person, Runtime, Start, System, Tools, Unkept};
 use playbooks::syntax::Source;
 use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -85,6 +87,7 @@ impl Simulation {
             description: String::new(),
             schema: json!({ "type": "object", "properties": { "zipcode": { "type": "integer" } }, "required": ["zipcode"] }),
             read_only: name.starts_with("get_"),
+            idempotent: false,
             destructive: name.starts_with("delete_"),
         };
         self.tools.push(FakeTool { tool, seconds, result });
@@ -135,7 +138,9 @@ impl Simulation {
                 sleep(HORIZON).await;
                 Ending::INTERRUPTED
             };
-            runtime.run("test".to_owned(), entry, &mut self.keyboard, stop).await
+            let start =
+                Start { run: Run::default(), report: Report::Started { run: "test".to_owned(), entry }, elapsed: 0 };
+            runtime.run(start, &mut Unkept, &mut self.keyboard, stop).await
         });
         let record = Record {
             status: ending.status,

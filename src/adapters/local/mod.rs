@@ -34,7 +34,7 @@ impl Local {
         command_timeout: Duration,
     ) -> Self {
         let mut secrets = Secrets::default();
-        environment.iter().filter_map(|(name, value)| secret(name, value)).for_each(|secret| secrets.add(secret));
+        super::secrets(program, &environment).iter().for_each(|(_, secret)| secrets.add(secret));
         let coded = program.coded().into_iter();
         let interpreters = coded.map(|agent| (agent, Interpreter::new(program, agent, folder))).collect();
         Self { folder: folder.to_owned(), environment, secrets, command_timeout, interpreters }
@@ -51,20 +51,6 @@ impl Local {
         })?;
         Ok(text.trim_start_matches('\u{feff}').into())
     }
-}
-
-/// The secret in a variable of the environment, if it has one.
-fn secret<'a>(name: &str, value: &'a str) -> Option<&'a str> {
-    const ENDINGS: [&str; 8] =
-        ["API_KEY", "APIKEY", "SECRET_KEY", "PRIVATE_KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD"];
-    let name = name.to_uppercase();
-    // `CACHE_KEY=production` is no secret, and masking it would spoil other text.
-    let is_random_key = name.contains("KEY")
-        && value.len() >= 16
-        && value.contains(|c: char| c.is_ascii_digit())
-        && !value.starts_with('/');
-    let in_url = || Some(value.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.split_once(':')?.1);
-    if is_random_key || ENDINGS.iter().any(|ending| name.ends_with(ending)) { Some(value) } else { in_url() }
 }
 
 #[async_trait]

@@ -150,9 +150,10 @@ async fn read(stdout: ChildStdout, waiting: Waiting) {
     let (mut stdout, mut line) = (BufReader::new(stdout), String::new());
     let lock = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
     while (&mut stdout).take(MAX_LINE_BYTES).read_line(&mut line).await.is_ok()
-        && let Ok(message) = serde_json::from_str::<Json>(&std::mem::take(&mut line))
+        && let Ok(mut message) = serde_json::from_str::<Json>(&std::mem::take(&mut line))
     {
-        let sender = lock().as_mut().and_then(|waiting| waiting.remove(&Id::deserialize(&message["id"]).ok()?));
+        let id = message.as_object_mut().and_then(|message| Id::deserialize(message.shift_remove("id")?).ok());
+        let sender = lock().as_mut().and_then(|waiting| waiting.remove(&id?));
         sender.and_then(|sender| sender.send(message).ok());
     }
     *lock() = None;

@@ -135,7 +135,8 @@ class Call:
     def send(self, **fields: Any) -> None:
         # The fields go first: if they cannot be encoded, the changes are still there for the error's message.
         opened = encode({"id": self.key, **fields}).removesuffix("}")
-        line = f'{opened}, "state": {encode(self.variables.changes())}}}'
+        changes = self.variables.changes()
+        line = f'{opened}, "state": {encode(changes)}}}' if changes else f"{opened}}}"
         OUTBOX.write(f"{line}\n".encode(errors="replace"))
         OUTBOX.flush()
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{HeaderName, HeaderValue};
 
+use crate::adapters::secrets::is_place;
 use crate::adapters::{Environment, http, python};
 use crate::program::{Remote, Transport};
 use crate::runtime::Secrets;
@@ -115,8 +116,7 @@ fn fill(text: &str, environment: Environment, secrets: &mut Secrets) -> Filled<S
         let value = environment(name).ok_or_else(|| {
             Diagnostic::error(format!("this agent needs `{name}`, which is not set")).hint("set it in the environment")
         })?;
-        // Were `${HOME}` masked, no path that a file server gave could be passed back to it.
-        if !(Path::new(&value).is_absolute() && Path::new(&value).exists()) {
+        if !is_place(&value) {
             secrets.add(&value);
         }
         filled.extend([&value, rest]);

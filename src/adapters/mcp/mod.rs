@@ -19,6 +19,7 @@ use crate::runtime::Tools;
 use crate::syntax::Diagnostic;
 
 /// The servers of one program.
+#[derive(Default)]
 pub struct Servers(BTreeMap<AgentId, Server>);
 
 impl Servers {

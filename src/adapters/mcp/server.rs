@@ -97,6 +97,7 @@ impl Server {
             description: clean(tool.description.unwrap_or_default().as_ref().into()).to_string(),
             schema: serde_json::json!(clean((&Json::Object((*tool.input_schema).clone())).into())),
             read_only,
+            idempotent: hints.idempotent_hint == Some(true),
             // The protocol gives this hint no meaning for a tool that only reads.
             destructive: hints.destructive_hint == Some(true) && !read_only,
         }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::provider::{PROVIDERS, Provider, Shape};
 use crate::adapters::{Environment, http};
-use crate::machine::Habits;
+use crate::machine::{Habits, Usage};
 use crate::syntax::{Diagnostic, fault, name};
 
 /// What the user may say about the model.
@@ -28,7 +28,29 @@ pub struct Choice {
     pub shape: Option<Shape>,
 }
 
+/// In dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+}
+
+impl Price {
+    pub(super) fn of(self, usage: Usage) -> f64 {
+        (usage.input_tokens as f64 * self.input + usage.output_tokens as f64 * self.output) / 1e6
+    }
+}
+
+impl Endpoint {
+    /// `provider/name`
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.provider.name, self.model)
+    }
+}
+
 pub struct Endpoint {
+    pub price: Option<Price>,
     pub habits: Habits,
     pub provider: &'static Provider,
     pub model: String,
@@ -97,6 +119,7 @@ impl Choice {
         // A hosted model's hidden reasoning counts toward the limit.
         let tokens = self.max_completion_tokens.map_or(if small { 2_048 } else { 16_384 }, NonZero::get);
         Ok(Some(Endpoint {
+            price: None,
             habits: Habits {
                 fuse: self.fuse.unwrap_or(!small),
                 // Local servers commonly start with a window of 4,096 tokens.

@@ -11,7 +11,7 @@ use async_openai::Client;
 use async_openai::config::OpenAIConfig;
 use async_openai::middleware::HttpRequestFactory;
 use async_trait::async_trait;
-pub use endpoint::{Choice, Endpoint};
+pub use endpoint::{Choice, Endpoint, Price};
 use fault::Fault;
 use futures::StreamExt;
 pub use provider::{PROVIDERS, Provider, Shape};
@@ -96,7 +96,11 @@ impl OpenAi {
             assembly.add(&chunk?)?;
             progress(assembly.so_far());
         }
-        assembly.finish()
+        let mut reply = assembly.finish()?;
+        if let Some(usage) = &mut reply.usage {
+            usage.usd = usage.usd.or(self.endpoint.price.map(|price| price.of(*usage)));
+        }
+        Ok(reply)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Provider {
     pub limit_field: &'static str,
     /// It runs on the user's machine, so it needs no key.
     pub local: bool,
+    /// Its replies give their cost in dollars.
+    pub reports_cost: bool,
 }
 
 const fn hosted(name: &'static str, base_url: &'static str, default_model: &'static str) -> Provider {
@@ -31,6 +33,7 @@ const fn local(name: &'static str, base_url: &'static str) -> Provider {
         shape: Shape::ResponseFormat,
         limit_field: "max_tokens",
         local: true,
+        reports_cost: false,
     }
 }
 
@@ -41,7 +44,7 @@ pub const PROVIDERS: [Provider; 9] = [
     hosted("gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
     hosted("groq", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
     hosted("xai", "https://api.x.ai/v1", "grok-4.7"),
-    hosted("openrouter", "https://openrouter.ai/api/v1", "openai/gpt-5.4-mini"),
+    Provider { reports_cost: true, ..hosted("openrouter", "https://openrouter.ai/api/v1", "openai/gpt-5.4-mini") },
     local("ollama", "http://localhost:11434/v1"),
     // The server answers with the model that it has loaded, whatever the name.
     Provider { default_model: Some("default"), ..local("llamacpp", "http://localhost:8080/v1") },

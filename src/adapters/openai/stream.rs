@@ -42,7 +42,8 @@ impl Assembly {
         if let Some((input_tokens, output_tokens)) =
             usage["prompt_tokens"].as_u64().zip(usage["completion_tokens"].as_u64())
         {
-            self.usage = Some(Usage { input_tokens, output_tokens });
+            self.usage =
+                Some(Usage { input_tokens, output_tokens, usd: usage["cost"].as_f64().filter(|usd| *usd >= 0.0) });
         }
         let choice = &chunk["choices"][0];
         let delta = &choice["delta"];

@@ -1,5 +1,7 @@
 //! Carrying out a reply, slot by slot.
 
+use serde_json::{Map, Value as Json};
+
 use super::action::{Action, Assignments};
 use super::slot::{Need, Purpose, Slot};
 use super::{MAX_REPAIRS, Thinking, read};
@@ -7,13 +9,16 @@ use crate::machine::call::{Intent, Target};
 use crate::machine::effect::QuestionKind;
 use crate::machine::task::State;
 use crate::machine::turn::Turn;
-use crate::machine::{Event, Failure, Reply};
+use crate::machine::{Event, Failure, Given, Reply};
 use crate::program::{Liberty, Named, Value};
 use crate::syntax::text::clip;
 
 impl Turn<'_> {
     pub fn judged(&mut self, mut thinking: Thinking, reply: Result<Reply, Failure>) -> Result<(), Failure> {
-        let reply = reply?;
+        let reply = reply.inspect_err(|failure| {
+            self.record(&thinking.slots[0], Given::Failure(failure.to_value()), thinking.since)
+        })?;
+        let given = |object: &Map<String, Json>, slot: &Slot| Given::Value((&object[&slot.key]).into());
         let first = read::object(&reply, &thinking.slots)
             .and_then(|object| Ok((self.reader().slot(&thinking.slots[0], &object)?, object)));
         let (action, object) = match first {
@@ -24,6 +29,7 @@ impl Turn<'_> {
             let is_call = matches!(action, Action::Call(..));
             // A small model repeats itself for as long as it can: it has nothing more to do.
             if is_call && thinking.slots[0].needs_nothing() {
+                self.record(&thinking.slots[0], given(&object, &thinking.slots[0]), thinking.since);
                 self.emit(Event::ReplyRejected { agent: self.name(), reason: reason.to_owned() });
                 self.advance();
                 return Ok(());
@@ -34,6 +40,7 @@ impl Turn<'_> {
             }
             return self.reject(thinking, reply, reason.to_owned());
         }
+        self.record(&thinking.slots[0], given(&object, &thinking.slots[0]), thinking.since);
         let mut goes_on = self.act(&thinking.slots[0], action)?;
         for slot in &thinking.slots[1..] {
             // A later slot that is no good is dropped, and its step gets a request of its own.
@@ -44,6 +51,7 @@ impl Turn<'_> {
                 break;
             };
             self.begin();
+            self.record(slot, given(&object, slot), self.now);
             goes_on = self.act(slot, action)?;
         }
         Ok(())
@@ -51,8 +59,10 @@ impl Turn<'_> {
 
     fn reject(&mut self, thinking: Thinking, reply: Reply, reason: String) -> Result<(), Failure> {
         // If the model cannot get past a failed call, that failure is the one to report.
+        let (slot, since) = (thinking.slots[0].clone(), thinking.since);
         let repair = self.repair(thinking, reply, reason);
-        let repair = repair.map_err(|failure| self.task.frame.progress.setback.take().unwrap_or(failure))?;
+        let repair = repair.map_err(|failure| self.task.frame.progress.setback.take().unwrap_or(failure));
+        let repair = repair.inspect_err(|failure| self.record(&slot, Given::Failure(failure.to_value()), since))?;
         self.task.state = State::Thinking(Box::new(repair));
         Ok(())
     }

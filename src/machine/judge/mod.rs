@@ -23,7 +23,7 @@ use super::call::{Arguments, missing};
 use super::eval::Stop;
 use super::task::State;
 use super::turn::Turn;
-use super::{Event, Failure, Job, Rejected, Reply, Request, Ticket};
+use super::{Answer, Event, Failure, Given, Job, Millis, Query, Rejected, Reply, Request, Ticket};
 use crate::program::{Address, Callee, Piece, Place, Trigger, Value};
 
 const MAX_REPAIRS: usize = 2;
@@ -34,6 +34,7 @@ const MAX_REQUEST_BYTES: usize = 4 * 1024 * 1024;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Thinking {
     pub ticket: Ticket,
+    since: Millis,
     request: Request,
     slots: Vec<Slot>,
 }
@@ -122,6 +123,8 @@ impl<'a> Turn<'a> {
         };
         let request = Request {
             span: self.current().span,
+            source: slots[0].source(),
+            key: slots[0].key.clone(),
             model: self.model().map(str::to_owned),
             instructions,
             prompt,
@@ -134,7 +137,15 @@ impl<'a> Turn<'a> {
                 Failure::new(format!("the request for this step is larger than {} MiB", MAX_REQUEST_BYTES >> 20));
             return Err(failure.hint("take the part that matters out of the large value with an exact step").fatal());
         }
-        Ok(Thinking { ticket: self.start(Job::Model(Box::new(request.clone()))), request, slots })
+        Ok(Thinking { ticket: self.start(Job::Model(Box::new(request.clone()))), since: self.now, request, slots })
+    }
+
+    /// Makes known what the model gave for `slot`, which took from `since` until now.
+    fn record(&mut self, slot: &Slot, outcome: Given, since: Millis) {
+        if let Some(source) = slot.source() {
+            let query = Query::new(self.agent.address, self.site(), source, self.program);
+            self.emit(Event::Answered(Answer { query, outcome, after_ms: self.now.saturating_sub(since) }.into()));
+        }
     }
 
     /// Leaves the first slot only the ways to end its step, if it can end yet.

@@ -10,7 +10,7 @@ use crate::machine::call::{Arguments, Target, checked};
 use crate::machine::meeting::invitees;
 use crate::machine::task::{State, Task};
 use crate::machine::turn::Turn;
-use crate::machine::{Agent, Reply, Ticket};
+use crate::machine::{Agent, Given, Reply, Ticket};
 use crate::program::{Address, Callee, Expect, Invocation, Place, Program, Value};
 use crate::syntax::Type;
 
@@ -251,7 +251,7 @@ impl Turn<'_> {
         Reader { program: self.program, agent: self.agent, task: self.task }
     }
 
-    pub fn read_plan(&self, thinking: &Thinking, reply: &Reply) -> Read<Vec<Planned>> {
+    pub fn read_plan(&mut self, thinking: &Thinking, reply: &Reply) -> Read<Vec<Planned>> {
         let (slot, object) = (&thinking.slots[0], object(reply, &[])?);
         let actions = object.get(&slot.key).and_then(Json::as_array).filter(|actions| actions.len() <= MAX_PLANNED);
         let actions = actions.ok_or_else(|| format!("\"plan\" must be a list of at most {MAX_PLANNED} actions"))?;
@@ -261,6 +261,7 @@ impl Turn<'_> {
         };
         let mut plan = actions.iter().map(planned).collect::<Read<Vec<_>>>()?;
         plan.sort_by_key(|planned| planned.at_s);
+        self.record(slot, Given::Value((&object[&slot.key]).into()), thinking.since);
         Ok(plan)
     }
 }

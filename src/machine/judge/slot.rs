@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::action::{Field, Kind};
+use crate::machine::Source;
 use crate::machine::call::Arguments;
 use crate::program::{Address, Callee, Expect, Place};
 
@@ -63,6 +64,15 @@ pub enum Need {
 }
 
 impl Slot {
+    pub fn source(&self) -> Option<Source> {
+        match self.purpose {
+            Purpose::Summary(_) => None,
+            Purpose::Plan => Some(Source::Plan),
+            Purpose::Triggers => Some(Source::Triggers),
+            _ => Some(Source::Model),
+        }
+    }
+
     /// The fields that `kind` has here.
     pub fn fields(&self, kind: Kind) -> impl Iterator<Item = Field> {
         kind.spec().1.iter().copied().filter(|field| match field {

@@ -121,9 +121,9 @@ impl Turn<'_> {
         self.effects.push(seat.meeting.clone().passed());
     }
 
-    /// Calls off the task's part in each of its meetings.
-    pub fn abandon_meetings(&mut self) {
-        for seat in std::mem::take(&mut self.task.seats) {
+    /// Calls off the task's part in each meeting that has `depth` frames under it, or more.
+    pub fn abandon_meetings(&mut self, depth: usize) {
+        while let Some(seat) = self.task.seats.pop_if(|seat| seat.depth >= depth) {
             self.effects.extend(seat.asking.map(Effect::Cancel));
             if seat.meeting.host() == self.agent.address {
                 self.dismiss(&seat.meeting);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::effect::{Question, QuestionKind};
-use crate::machine::{Event, Outcome, Ticket};
+use crate::machine::{Event, Outcome, Query, Source, Ticket};
 use crate::program::{Expect, Program, Value};
 use crate::syntax::Type;
 
@@ -46,12 +46,31 @@ impl Desk {
         let (agent, to) = (question.from.name(program), question.to.map(|person| program[person].name.clone()));
         match question.kind.clone() {
             QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) => Some(Event::Asked { agent, text, to }),
-            QuestionKind::Approval { tool, arguments } => Some(Event::ApprovalRequested { agent, tool, arguments }),
+            QuestionKind::Approval { tool, arguments } => {
+                Some(Event::ApprovalRequested { agent, tool: program.name_of(&tool), arguments })
+            }
             // One of several people must be told whose words are wanted.
             QuestionKind::Needed(None) | QuestionKind::Listening => {
                 to.is_some().then(|| Event::Asked { agent, text: String::new(), to })
             }
         }
+    }
+
+    /// The first question is to be put again.
+    pub fn hide(&mut self) {
+        self.shown = false;
+    }
+
+    /// What the question under `ticket` is to a replay.
+    pub fn source(&self, ticket: Ticket) -> Option<Source> {
+        let (_, question) = self.questions.iter().find(|(asked, _)| *asked == ticket)?;
+        Some(if matches!(question.kind, QuestionKind::Offer(_)) { Source::Aside } else { Source::User })
+    }
+
+    /// Those that a step is blocked on.
+    pub fn queries(&self, program: &Program) -> impl Iterator<Item = Query> {
+        let needed = self.questions.iter().filter(|(_, question)| !matches!(question.kind, QuestionKind::Offer(_)));
+        needed.map(|(ticket, _)| Query::new(ticket.agent, ticket.site, Source::User, program))
     }
 
     /// Removes the question, and says whether the person had seen it.
@@ -71,7 +90,11 @@ impl Desk {
                 (
                     ticket,
                     Outcome::Approved(approved),
-                    Event::ApprovalDecided { agent: ticket.agent.name(program), tool, approved },
+                    Event::ApprovalDecided {
+                        agent: ticket.agent.name(program),
+                        tool: program.name_of(&tool),
+                        approved,
+                    },
                 )
             }
             _ => (ticket, Outcome::Typed(Some(line.to_owned())), Event::Heard { text: line.to_owned() }),

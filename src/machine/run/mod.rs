@@ -1,26 +1,32 @@
-//! A run as a whole: routing between agents, jobs and the budget.
+//! A run as a whole: its agents, the order in which they act, and what they want from outside.
 
 mod desk;
+mod jobs;
+mod resume;
 mod review;
 mod roster;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use desk::Desk;
 pub use desk::Prompt;
 use indexmap::IndexMap;
+use jobs::{Spent, Started};
+use review::Reading;
 use roster::Roster;
 use serde::{Deserialize, Serialize};
 
 use super::effect::Watch;
-use super::{Effect, Ending, Event, Failure, Input, Job, Outcome, Settings, Status, Ticket, Usage, Work};
-use crate::program::{Address, AgentId, Invocation, Program, When};
+use super::{Agent, Effect, Ending, Event, Input, Job, Millis, Outcome, Query, Resumption, Settings, Status, Ticket};
+use crate::program::{Address, AgentId, Invocation, Program, Value, When};
 use crate::syntax::Diagnostic;
-use crate::syntax::text::count;
 
 /// A run that takes this many steps without a word from outside is in an endless loop.
 const MAX_UNBROKEN_STEPS: u32 = 5_000_000;
+/// How many inputs the agents take in, and how many orders they cause, before the host gets a turn.
+const SLICE_INPUTS: usize = 256;
+const SLICE_ORDERS: usize = 1_000;
 
 /// What the host tells the run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,11 +35,13 @@ pub enum Report {
         run: String,
         entry: Vec<Invocation>,
     },
-    /// An agent has handled one delivery.
-    Handled(Vec<Effect>),
+    /// No job is under way any more, and nobody is reading.
+    Resumed(Resumption),
     Finished(Ticket, Outcome),
     /// `None` at the end of input.
     Typed(Option<String>),
+    /// The answer to [`Run::is_busy`].
+    Continue,
     /// The host ends the run, as on Ctrl-C.
     Stopped(Ending),
 }
@@ -42,46 +50,40 @@ pub enum Report {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Order {
     Emit(Event),
-    Deliver(Address, Input),
     Start(Ticket, Job),
     Cancel(Ticket),
     /// Read one line, or stop reading. It replaces any earlier such order.
     Read(Option<Prompt>),
+    /// Keep these changes to that agent's `$memory`. A key with no value is gone.
+    Memorise(Arc<str>, Vec<(String, Option<Value>)>),
     Finish(Ending),
-}
-
-/// How a job bears on the end of the run.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Bearing {
-    /// An agent is in the middle of a step.
-    Busy,
-    /// An agent waits for it.
-    Awaited,
-    Background,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Run {
-    /// Deliveries that no agent has handled yet.
-    undelivered: usize,
+    id: String,
+    now: Millis,
     #[serde(with = "indexmap::map::serde_seq")]
-    jobs: IndexMap<Ticket, Bearing>,
+    agents: IndexMap<Address, Agent>,
+    /// The inputs that agents have yet to take in, oldest first.
+    mail: VecDeque<(Address, Input)>,
+    #[serde(with = "indexmap::map::serde_seq")]
+    jobs: IndexMap<Ticket, Started>,
     #[serde(with = "indexmap::map::serde_seq")]
     watches: IndexMap<Ticket, Watch>,
     desk: Desk,
     roster: Roster,
-    /// What the line being read is for.
-    reading: Option<(Prompt, Ticket)>,
+    reading: Option<Reading>,
     input_ended: bool,
     typed_ahead: Option<String>,
     /// How the run will end once no agent is in the middle of a step.
     closing: Option<Ending>,
+    /// How it has failed, until it has ended so. No agent acts any more.
+    failure: Option<Ending>,
     /// The playbooks that are for the end have been started.
     is_winding_up: bool,
-    requests: u32,
-    unheard_requests: u32,
+    spent: Spent,
     unbroken_steps: u32,
-    usage: Option<Usage>,
 }
 
 /// The run during one report.
@@ -93,15 +95,38 @@ struct Round<'a> {
 }
 
 impl Run {
-    /// Takes in `report`. Nothing may be reported after an [`Order::Finish`].
-    pub fn handle(&mut self, program: &Program, settings: &Settings, report: Report) -> Vec<Order> {
+    /// Takes in `report`. After an [`Order::Finish`], only [`Report::Resumed`] may follow.
+    pub fn handle(&mut self, program: &Program, settings: &Settings, now: Millis, report: Report) -> Vec<Order> {
+        self.now = self.now.max(now);
         let mut round = Round { run: self, program, settings, orders: Vec::new() };
-        match round.take(report).and_then(|()| round.review()) {
-            Err(ending) if ending.status == Status::Done && round.has_work_for_the_end() => round.wind_up(),
-            Err(ending) => round.finish(ending),
-            Ok(()) => {}
+        if let Err(ending) = round.take(report).and_then(|()| round.work()) {
+            round.finish(ending);
         }
         round.orders
+    }
+
+    /// Whether it has more to do that needs nothing from outside.
+    pub fn is_busy(&self) -> bool {
+        !self.mail.is_empty() && self.failure.is_none()
+    }
+
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    /// What the line being read is for.
+    pub fn reading(&self, program: &Program) -> Option<(Ticket, Query)> {
+        self.reading.map(|reading| (reading.ticket, reading.query(program)))
+    }
+
+    /// The words for the user in a reply that is still arriving.
+    pub fn preview(&self, program: &Program, ticket: Ticket, partial: &str) -> Option<Vec<String>> {
+        self.agents.get(&ticket.agent)?.preview(program, ticket, partial)
+    }
+
+    /// Its last event, if it ends so.
+    pub fn ended(&self, program: &Program, ending: &Ending) -> Event {
+        ending.event(&program.source, self.spent.requests, self.spent.usage)
     }
 }
 
@@ -111,8 +136,7 @@ impl Round<'_> {
     }
 
     fn deliver(&mut self, agent: Address, input: Input) {
-        self.run.undelivered += 1;
-        self.orders.push(Order::Deliver(agent, input));
+        self.run.mail.push_back((agent, input));
     }
 
     fn settle(&mut self, ticket: Ticket, outcome: Outcome) {
@@ -122,6 +146,7 @@ impl Round<'_> {
     fn take(&mut self, report: Report) -> Result<(), Ending> {
         match report {
             Report::Started { run, entry } => {
+                self.run.id.clone_from(&run);
                 self.emit(Event::RunStarted { run });
                 self.run.typed_ahead.clone_from(&self.settings.first_message);
                 self.run.input_ended = !self.settings.interactive;
@@ -133,24 +158,36 @@ impl Round<'_> {
                     .into_iter()
                     .for_each(|(agent, invocations)| self.deliver(agent.into(), Input::Start(invocations)));
             }
-            Report::Handled(effects) => {
-                self.run.undelivered -= 1;
-                effects.into_iter().try_for_each(|effect| self.route(effect))?;
-            }
-            Report::Finished(ticket, outcome) => {
-                if let Some(bearing) = self.run.jobs.swap_remove(&ticket) {
-                    self.run.unbroken_steps = 0;
-                    self.account(ticket, bearing, &outcome);
-                    self.settle(ticket, outcome);
-                }
-            }
+            Report::Resumed(resumption) => self.resume(resumption)?,
+            Report::Finished(ticket, outcome) => self.finished(ticket, outcome),
             Report::Typed(line) => self.typed(line),
+            Report::Continue => {}
             Report::Stopped(ending) => return Err(ending),
         }
         Ok(())
     }
 
-    fn route(&mut self, effect: Effect) -> Result<(), Ending> {
+    fn work(&mut self) -> Result<(), Ending> {
+        for taken in 0.. {
+            match self.review() {
+                Err(ending) if ending.status == Status::Done && self.has_work_for_the_end() => self.wind_up(),
+                reviewed => reviewed?,
+            }
+            let has_room = taken < SLICE_INPUTS && self.orders.len() < SLICE_ORDERS && self.run.failure.is_none();
+            let Some((agent, input)) = self.run.mail.pop_front_if(|_| has_room) else { break };
+            self.hand(agent, input)?;
+        }
+        Ok(())
+    }
+
+    fn hand(&mut self, address: Address, input: Input) -> Result<(), Ending> {
+        let agent = self.run.agents.entry(address).or_insert_with(|| Agent::new(address));
+        let effects = agent.handle(self.program, self.settings, self.run.now, input);
+        effects.into_iter().try_for_each(|effect| self.route(address, effect))
+    }
+
+    /// An error ends the run for good, since the effects after this one are lost.
+    fn route(&mut self, from: Address, effect: Effect) -> Result<(), Ending> {
         match effect {
             Effect::Emit(event) => {
                 if let Event::StepStarted { playbook, line, .. } = &event {
@@ -161,18 +198,21 @@ impl Round<'_> {
             Effect::Send(agent, input) => self.deliver(agent, input),
             Effect::Create(ticket, creation) => self.create(ticket, *creation)?,
             Effect::Presume(address, span) => self.confirm(address, span)?,
-            Effect::Start(ticket, job) => self.start(ticket, job)?,
+            Effect::Start(ticket, job) => self.start(ticket, job),
             Effect::Ask(ticket, question) => self.run.desk.push(ticket, question),
             Effect::Watch(ticket, watch) => drop(self.run.watches.insert(ticket, watch)),
             Effect::Cancel(ticket) => {
-                if self.run.jobs.swap_remove(&ticket).is_some() {
-                    self.orders.push(Order::Cancel(ticket));
-                } else if self.run.watches.swap_remove(&ticket).is_none() && self.run.desk.withdraw(ticket) {
-                    self.emit(Event::QuestionWithdrawn { agent: ticket.agent.name(self.program) });
+                if !self.cancel(ticket) && self.run.watches.swap_remove(&ticket).is_none() {
+                    self.withdraw(ticket);
                 }
             }
+            Effect::Memorise(changes) => {
+                self.orders.push(Order::Memorise(self.program[from.agent].name.clone(), changes))
+            }
             Effect::End => self.run.closing = Some(Ending::DONE),
-            Effect::Fail(failure) => return Err(Ending::failed(*failure.diagnostic)),
+            Effect::Skip(reason) => self.run.closing = Some(Ending::skipped(reason)),
+            Effect::Halt(failure) => _ = self.run.failure.get_or_insert(Ending::failed(*failure.diagnostic)),
+            Effect::Fail(failure) => return Err(Ending::broken(*failure.diagnostic)),
         }
         Ok(())
     }
@@ -186,63 +226,7 @@ impl Round<'_> {
         let mut steps =
             self.program.playbooks.iter().filter(|own| own.name == *playbook).flat_map(|own| &own.body.steps);
         let span = steps.find(|step| step.line == line).map(|step| step.span);
-        Err(Ending::failed(Diagnostic { span, ..error }.hint("check that the loop around this step can end")))
-    }
-
-    fn start(&mut self, ticket: Ticket, mut job: Job) -> Result<(), Ending> {
-        if let Job::Work(Work::Python { created, .. }) = &mut job {
-            *created = self.run.roster.handles();
-        }
-        let bearing = match &job {
-            Job::Model(request) if request.background => Bearing::Background,
-            Job::Model(_) => Bearing::Busy,
-            Job::Timer { background: true, .. } => Bearing::Background,
-            Job::Work(Work::Python { .. } | Work::Read { .. }) => Bearing::Busy,
-            Job::Timer { .. } | Job::Tool(_) | Job::Work(_) => Bearing::Awaited,
-        };
-        if let Job::Model(request) = &job {
-            if self.run.unheard_requests >= self.settings.max_requests {
-                let spent = format!(
-                    "the budget of {} since a person last spoke is spent",
-                    count(self.settings.max_requests, "model request")
-                );
-                if request.background {
-                    self.settle(ticket, Outcome::Replied(Err(Failure::new(spent))));
-                    return Ok(());
-                }
-                return Err(Ending::parked(
-                    Diagnostic::error(spent).at(request.span).hint("raise it with `--max-requests`"),
-                ));
-            }
-            self.run.requests += 1;
-            self.run.unheard_requests += 1;
-            self.emit(Event::ModelCalled {
-                agent: ticket.agent.name(self.program),
-                line: self.program.source.line(request.span),
-            });
-        }
-        self.run.jobs.insert(ticket, bearing);
-        self.orders.push(Order::Start(ticket, job));
-        Ok(())
-    }
-
-    fn account(&mut self, ticket: Ticket, bearing: Bearing, outcome: &Outcome) {
-        let agent = ticket.agent.name(self.program);
-        match outcome {
-            Outcome::Replied(Ok(reply)) => {
-                if let Some(usage) = reply.usage {
-                    let total = self.run.usage.get_or_insert_default();
-                    total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
-                    total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
-                }
-                self.emit(Event::ModelReplied { agent, usage: reply.usage });
-            }
-            Outcome::Replied(Err(failure)) => {
-                let background = bearing == Bearing::Background;
-                self.emit(Event::ModelFailed { agent, reason: failure.message().to_owned(), background });
-            }
-            _ => {}
-        }
+        Err(Ending::broken(Diagnostic { span, ..error }.hint("check that the loop around this step can end")))
     }
 
     fn has_work_for_the_end(&self) -> bool {
@@ -258,7 +242,11 @@ impl Round<'_> {
     }
 
     fn finish(&mut self, ending: Ending) {
-        self.emit(ending.event(&self.program.source, self.run.requests, self.run.usage));
+        let jobs = self.run.jobs.iter().filter_map(|(ticket, started)| Query::of(*ticket, &started.job, self.program));
+        let open: Vec<Query> = jobs.chain(self.run.desk.queries(self.program)).collect();
+        open.into_iter().for_each(|query| self.unanswered(query));
+        self.run.failure.take_if(|_| ending.status == Status::Failed);
+        self.emit(self.run.ended(self.program, &ending));
         self.orders.push(Order::Finish(ending));
     }
 }

@@ -1,52 +1,116 @@
 //! After each report: whether the run is over, and what to read from the person.
 
-use super::{Bearing, Order, Prompt, Round};
+use serde::{Deserialize, Serialize};
+
+use super::{Order, Prompt, Round};
 use crate::machine::effect::QuestionKind;
-use crate::machine::{Ending, Event, Outcome, Ticket};
+use crate::machine::{Ending, Event, Given, Millis, Outcome, Query, Source, Status, Ticket};
+use crate::program::{Program, Value};
 use crate::syntax::Diagnostic;
 
+/// The line being read.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Reading {
+    prompt: Prompt,
+    /// Of the question, or the wait, that it is for.
+    pub ticket: Ticket,
+    source: Source,
+    since: Millis,
+}
+
+impl Reading {
+    pub fn query(self, program: &Program) -> Query {
+        Query::new(self.ticket.agent, self.ticket.site, self.source, program)
+    }
+}
+
 impl Round<'_> {
+    fn reading_for(&self, prompt: Prompt, ticket: Ticket) -> Reading {
+        let source = self.run.desk.source(ticket).unwrap_or(Source::Aside);
+        let same = self.run.reading.filter(|reading| reading.ticket == ticket);
+        Reading { prompt, ticket, source, since: same.map_or(self.run.now, |reading| reading.since) }
+    }
+
     pub(super) fn typed(&mut self, line: Option<String>) {
-        let (Some(text), Some((_, ticket))) = (line, self.run.reading.take()) else {
+        let reading = self.run.reading.take();
+        if let Some(reading) = reading {
+            let given = Given::Value(line.as_deref().map_or(Value::Null, Value::from));
+            self.answered(reading.query(self.program), given, reading.since);
+        }
+        let (Some(text), Some(Reading { ticket, .. })) = (line, reading) else {
             self.run.input_ended = true;
             return;
         };
-        (self.run.unheard_requests, self.run.unbroken_steps) = (0, 0);
-        let (ticket, outcome, event) = self
-            .run
-            .desk
-            .answer(self.program, &text)
-            .unwrap_or_else(|| (ticket, Outcome::Typed(Some(text.clone())), Event::Heard { text }));
+        (self.run.spent.unheard_requests, self.run.unbroken_steps) = (0, 0);
+        let answer = self.run.desk.answer(self.program, &text);
+        let (ticket, outcome, event) =
+            answer.unwrap_or_else(|| (ticket, Outcome::Typed(Some(text.clone())), Event::Heard { text }));
         self.emit(event);
         self.settle(ticket, outcome);
     }
 
+    /// Takes `text` as the line for `ticket`, with no need to read one.
+    pub(super) fn type_for(&mut self, ticket: Ticket, text: String) {
+        self.run.reading = Some(self.reading_for(Prompt::Answer, ticket));
+        self.typed(Some(text));
+    }
+
+    /// Says whether there was one.
+    pub(super) fn answer_first_question(&mut self, text: &str) -> bool {
+        let first = self.run.desk.first().map(|(ticket, _)| *ticket);
+        first.inspect(|ticket| self.type_for(*ticket, text.to_owned())).is_some()
+    }
+
+    pub(super) fn withdraw(&mut self, ticket: Ticket) {
+        if self.run.desk.source(ticket) == Some(Source::User) {
+            self.unanswered(Query::new(ticket.agent, ticket.site, Source::User, self.program));
+        }
+        if self.run.desk.withdraw(ticket) {
+            self.emit(Event::QuestionWithdrawn { agent: ticket.agent.name(self.program) });
+        }
+    }
+
     pub(super) fn review(&mut self) -> Result<(), Ending> {
-        let question = self.next_question();
-        if let Some(ending) = self.run.closing.as_ref().filter(|_| !self.is_anyone_mid_step()) {
+        let question = if self.run.failure.is_none() { self.next_question() } else { None };
+        if let Some(ending) = self.ending() {
             return Err(ending.clone());
         }
-        let quiet = self.run.undelivered == 0;
-        let stalled = quiet && question.is_none() && self.run.jobs.values().all(|job| *job == Bearing::Background);
-        let reading = if self.run.closing.is_some() {
-            None
-        } else if stalled {
-            Some((Prompt::Answer, self.last_resort()?))
-        } else {
-            question.or_else(|| self.interruptible())
+        let is_stalled =
+            || self.run.mail.is_empty() && self.run.jobs.values().all(|started| started.job.is_background());
+        let wanted = match question {
+            _ if self.run.closing.is_some() || self.run.failure.is_some() => None,
+            None if is_stalled() => Some((Prompt::Answer, self.last_resort()?)),
+            question => question.or_else(|| self.interruptible()),
         };
+        let reading = wanted.map(|(prompt, ticket)| self.reading_for(prompt, ticket));
         // A wait that replaces another takes over the read, and so what is typed so far.
-        let prompt = |reading: Option<(Prompt, Ticket)>| {
-            reading.map(|(prompt, ticket)| (prompt, (prompt == Prompt::Approval).then_some(ticket)))
+        let prompt = |reading: Option<Reading>| {
+            reading.map(|Reading { prompt, ticket, .. }| (prompt, (prompt == Prompt::Approval).then_some(ticket)))
         };
         if prompt(std::mem::replace(&mut self.run.reading, reading)) != prompt(reading) {
-            self.orders.push(Order::Read(reading.map(|(prompt, _)| prompt)));
+            self.orders.push(Order::Read(reading.map(|reading| reading.prompt)));
         }
         Ok(())
     }
 
+    /// How the run ends, if it is time. One that may be resumed lets side effects finish, or they would be in doubt.
+    fn ending(&self) -> Option<&Ending> {
+        let mut effects =
+            self.run.jobs.iter().filter(|(_, started)| !started.is_held && !started.job.is_repeatable(self.program));
+        match (&self.run.failure, &self.run.closing) {
+            // Another agent's tool may never answer, and a failure must not wait for that.
+            (Some(failure), _) => (!effects.any(|(ticket, _)| ticket.site.pass > 0)).then_some(failure),
+            (_, Some(ending))
+                if self.is_anyone_mid_step() || ending.status == Status::Parked && effects.next().is_some() =>
+            {
+                None
+            }
+            (_, closing) => closing.as_ref(),
+        }
+    }
+
     fn is_anyone_mid_step(&self) -> bool {
-        self.run.undelivered > 0 || self.run.jobs.values().any(|job| *job == Bearing::Busy)
+        !self.run.mail.is_empty() || self.run.jobs.values().any(|started| !started.is_held && started.job.is_brief())
     }
 
     /// Puts the first question that can be answered, and disposes of those that cannot.
@@ -58,25 +122,32 @@ impl Round<'_> {
                 Some(Ending::parked(Diagnostic::error(message).at(question.span).hint(hint)))
             };
             self.run.closing = match &question.kind {
-                QuestionKind::Approval { tool, .. } if self.run.input_ended || !self.settings.attended => park(
-                    format!("the call of `{tool}` needs approval"),
-                    format!("run this on a terminal, or pass `--allow '{tool}'`"),
-                ),
+                // It was parked for this, and has been resumed with more allowed.
+                QuestionKind::Approval { tool, .. } if self.settings.allows(self.program, tool) => {
+                    self.type_for(ticket, "yes".to_owned());
+                    None
+                }
+                QuestionKind::Approval { tool, .. } if self.run.input_ended || !self.settings.attended => {
+                    let tool = self.program.name_of(tool);
+                    park(
+                        format!("the call of `{tool}` needs approval"),
+                        format!("answer `yes` or `no`, or pass `--allow '{tool}'`"),
+                    )
+                }
                 QuestionKind::Approval { .. } => return Some((Prompt::Approval, ticket)),
                 // An agent that is in the middle of a step may be about to ask for this line.
                 QuestionKind::Listening if self.is_anyone_mid_step() => {
                     return None;
                 }
                 _ if self.run.typed_ahead.is_some() => {
-                    let line = self.run.typed_ahead.take();
-                    self.run.reading = Some((Prompt::Answer, ticket));
-                    self.typed(line);
+                    let line = self.run.typed_ahead.take().unwrap_or_default();
+                    self.type_for(ticket, line);
                     None
                 }
                 _ if !self.run.input_ended => return Some((Prompt::Answer, ticket)),
                 QuestionKind::Needed(_) => park(
                     "input ended before this step had its answer".to_owned(),
-                    "give a line of input for each question".to_owned(),
+                    "give a line of input for each question, or put the answer after the command that resumes the run".to_owned(),
                 ),
                 QuestionKind::Listening => Some(Ending::DONE),
                 QuestionKind::Offer(_) => {

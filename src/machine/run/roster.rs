@@ -42,7 +42,7 @@ impl Round<'_> {
         if roster.handles.len() >= MAX_CREATED {
             let error = Diagnostic::error(format!("the run has created {MAX_CREATED} agents, and may create no more"));
             let hint = "look for an endless loop, or a start playbook that creates its own kind";
-            return Err(Ending::failed(error.at(span).hint(hint)));
+            return Err(Ending::broken(error.at(span).hint(hint)));
         }
         let address = Address { agent, number: roster.count(agent) + 1 };
         let contact = Contact { address, label: label.clone() };
@@ -61,6 +61,6 @@ impl Round<'_> {
             return Ok(());
         }
         let error = Diagnostic::error(format!("no agent named `{}` has been created", address.name(self.program)));
-        Err(Ending::failed(error.at(span).hint("use the value that `CreateAgent` gave")))
+        Err(Ending::broken(error.at(span).hint("use the value that `CreateAgent` gave")))
     }
 }

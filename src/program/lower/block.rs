@@ -43,6 +43,7 @@ impl Lowering<'_> {
                 self.plain(item, &siblings, &mut chain);
             }
             self.route(step, item);
+            self.body.steps[step].end = self.body.code.len();
             self.note_sibling(&mut siblings, step, start);
             // A fork fails as one step, so an `If` about that may follow it.
             let is_one = !is_done || self.body.steps.last().is_some_and(|last| last.forks > self.forks);

@@ -133,6 +133,7 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
         Form::Say(expr)
         | Form::Ask(expr)
         | Form::Fail(expr)
+        | Form::Skip(expr)
         | Form::Tell { text: expr, .. }
         | Form::Consult { question: expr, .. } => {
             !matches!(expr, Expr::Not(_)) && !matches!(expr, Expr::Chain(_, rest) if !rest[0].0.is_arithmetic())
@@ -191,6 +192,7 @@ fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op>
         Form::Sleep { amount, unit_ms } => {
             Op::Sleep { amount: resolver.expecting(amount, Expect::Number)?, unit_ms: *unit_ms }
         }
+        Form::Skip(reason) => Op::Skip(resolver.term(reason)?),
         Form::End => Op::End,
         // Outside a loop, "Continue" means what it does in English.
         Form::Break | Form::Continue | Form::Command(_) => Op::Pass,

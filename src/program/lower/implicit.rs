@@ -48,6 +48,7 @@ impl Lowering<'_> {
                 self.emit(Op::Evaluate { term, into: Some(place) });
             }
             self.mark(done);
+            self.body.steps[self.step].end = self.body.code.len();
         }
     }
 

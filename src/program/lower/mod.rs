@@ -140,13 +140,15 @@ impl<'a> Lowering<'a> {
     fn begin(&mut self, number: String, text: &str, span: Span) -> usize {
         let line = self.directory.program.source.line(span);
         self.body.steps.push(Step {
-            number,
+            number: number.into(),
             text: text.to_owned(),
             span,
             line,
             judgement: None,
             rescue: None,
             is_routed: false,
+            end: usize::MAX,
+            loops: self.item_loops,
             forks: self.forks,
             performer: self.performer,
             is_for_user: self.directory.program.has_meetings && self.wording(text).addresses_the_user(),

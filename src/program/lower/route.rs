@@ -53,7 +53,7 @@ impl Lowering<'_> {
     pub(super) fn go_back(&mut self, Back { target, times }: &Back) {
         let number = strip_any(target, &["step"]);
         let fits = |earlier: &&Earlier| {
-            number == Some(&self.body.steps[earlier.step].number)
+            number == Some(&*self.body.steps[earlier.step].number)
                 || earlier.title.as_ref().is_some_and(|title| name::key(title) == name::key(target))
         };
         let Some(&Earlier { step, start, loops, attempts, .. }) = self.earlier.iter().rfind(fits) else {

@@ -1,0 +1,4 @@
+version: 1
+transcript: |
+  Greeter: Hello World!
+  (done)

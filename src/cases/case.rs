@@ -1,0 +1,111 @@
+//! What a case holds.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::machine::{Given, Millis, Query, Settings, Source};
+use crate::program::{Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Tool, Value};
+use crate::syntax::Diagnostic;
+use crate::syntax::text::clip;
+
+const MAX_KEY_BYTES: usize = 100;
+
+/// By agent, playbook and step, and then in the order in which they are used.
+pub type Answers = IndexMap<String, IndexMap<String, IndexMap<String, Vec<Entry>>>>;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Case {
+    pub version: Option<u32>,
+    /// The program's further files, relative to the case.
+    pub files: Vec<String>,
+    pub playbook: Option<String>,
+    pub args: IndexMap<String, Value>,
+    pub allow: Vec<String>,
+    pub now: Option<ZonedDateTime>,
+    /// `$run` and `$startup_message`.
+    pub variables: IndexMap<String, Value>,
+    pub memory: BTreeMap<String, Value>,
+    pub tools: IndexMap<String, Vec<Tool>>,
+    pub answers: Answers,
+    pub transcript: Option<String>,
+}
+
+/// One answer.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "IndexMap<String, Value>")]
+pub struct Entry {
+    pub source: Source,
+    pub given: Given,
+    /// If present, the answer is only for a call that passes this.
+    pub with: Option<Value>,
+    pub pass: u64,
+    pub after_ms: Millis,
+}
+
+impl Case {
+    /// One with no answers yet, for a run of `program` that starts as `settings` say.
+    pub fn begin(program: &Program, settings: &Settings) -> Self {
+        let servers = program.agents.iter().filter(|agent| !agent.tools.is_empty());
+        Self {
+            allow: settings.allow.clone(),
+            now: settings.started.clone(),
+            variables: settings.variables.iter().cloned().collect(),
+            memory: settings.memory.clone().unwrap_or_default(),
+            tools: servers.map(|agent| (agent.name.to_string(), agent.tools.clone())).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn catalog(&self, program: &Program) -> Catalog {
+        program.agent_ids().filter_map(|agent| Some((agent, self.tools.get(&*program[agent].name)?.clone()))).collect()
+    }
+
+    pub fn entry(&self, program: &Program) -> Result<Vec<Invocation>, Box<Diagnostic>> {
+        let typed: Vec<_> = self.args.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+        program.entry(self.playbook.as_deref(), &typed)
+    }
+
+    /// Those of a replay. Each step is asked about alone, so that each has its own answers.
+    pub fn settings(&self, program: &Program, entry: &[Invocation]) -> Settings {
+        let mut settings = Settings { attended: true, allow: self.allow.clone(), ..Settings::default() };
+        (settings.habits.fuse, settings.budget.requests) = (false, u32::MAX);
+        let mut entries = self.answers.values().flat_map(IndexMap::values).flat_map(IndexMap::values).flatten();
+        settings.has_model = entries
+            .any(|entry| [Source::Model, Source::Plan, Source::Triggers].contains(&entry.source))
+            || !program.judged_lines(entry).is_empty()
+            || program.models().next().is_some();
+        let run = Value::dict([("id", "test".into()), ("dir", "run".into())]);
+        for (name, default) in
+            [(RUN, run), (STARTUP_MESSAGE, Value::Null)].into_iter().filter(|(name, _)| program.mentions(name))
+        {
+            settings.variables.push((name.to_owned(), self.variables.get(name).cloned().unwrap_or(default)));
+        }
+        let epoch = || jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
+        settings.started =
+            (program.mentions(NOW) || program.mentions(TODAY)).then(|| self.now.clone().unwrap_or_else(epoch));
+        settings.memory = program.mentions(MEMORY).then(|| self.memory.clone());
+        settings
+    }
+}
+
+/// The answers for the step that `query` is about.
+pub fn answers_for<'a>(answers: &'a mut Answers, query: &Query) -> &'a mut Vec<Entry> {
+    let playbooks = answers.entry(query.agent.to_string()).or_default();
+    playbooks.entry(query.playbook.to_string()).or_default().entry(key(&query.text)).or_default()
+}
+
+/// A step goes by its words, so that moving it, or editing another, keeps its answers.
+fn key(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.len() <= MAX_KEY_BYTES {
+        return line;
+    }
+    let hash = Sha256::digest(&line);
+    format!("{}… {:02x}{:02x}{:02x}", clip(&line, MAX_KEY_BYTES), hash[0], hash[1], hash[2])
+}

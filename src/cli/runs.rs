@@ -1,0 +1,88 @@
+//! `playbooks runs`, `show`, `cancel` and `prune`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde_json::{Value as Json, json};
+
+use super::arguments::Show;
+use super::launch::Origin;
+use super::timeline::Timeline;
+use super::{Exit, Refused, note, print, refuse};
+use crate::adapters::store::{Record, Store};
+use crate::syntax::Diagnostic;
+use crate::syntax::text::{count, printable};
+
+pub fn open() -> Result<Store, Refused> {
+    let chosen = std::env::var_os("PLAYBOOKS_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let home = chosen
+        .or_else(|| Some(dirs::data_local_dir()?.join("playbooks")))
+        .and_then(|home| std::path::absolute(home).ok());
+    let homeless =
+        Diagnostic::error("there is no folder to store runs in").hint("set `PLAYBOOKS_HOME`, or pass `--no-store`");
+    Ok(Store::open(&home.ok_or_else(|| refuse(&homeless, None))?)?)
+}
+
+pub fn origin(stored: Json) -> Result<Origin, Refused> {
+    serde_json::from_value(stored)
+        .map_err(|error| refuse(&Diagnostic::error(format!("the run's record is damaged: {error}")), None))
+}
+
+pub fn started(record: &Record) -> Timestamp {
+    Timestamp::from_millisecond(record.started_ms).unwrap_or_default()
+}
+
+pub fn list(as_json: bool) -> Result<Exit, Refused> {
+    let (records, zone) = (open()?.runs()?, TimeZone::system());
+    if records.is_empty() && !as_json {
+        note("no runs are stored");
+    }
+    for record in &records {
+        let Record { id, status, resumable, file, version, model, .. } = record;
+        print(&if as_json {
+            let started = started(record);
+            json!({ "run": id, "status": status, "resumable": resumable, "started": started, "program": file, "version": version, "model": model })
+                .to_string()
+        } else {
+            format!(
+                "{id}  {status:11}  {}  {}",
+                started(record).to_zoned_datetime(zone.clone()).strftime("%F %T"),
+                printable(file)
+            )
+        });
+    }
+    Ok(Exit::Done)
+}
+
+pub fn show(arguments: &Show) -> Result<Exit, Refused> {
+    let store = open()?;
+    let record = store.find(&arguments.run)?;
+    if arguments.json {
+        store.events(&record, |at, event| {
+            let mut line = json!(event);
+            line["at_ms"] = at.into();
+            print(&line.to_string());
+        })?;
+        return Ok(Exit::Done);
+    }
+    let stored = store.stored(&record)?;
+    let mut timeline = Timeline::new(&stored.program);
+    store.events(&record, |at, event| timeline.add(at, &event))?;
+    print(&timeline.render(&record, &origin(stored.origin)?, arguments.markdown));
+    Ok(Exit::Done)
+}
+
+pub fn cancel(run: &str) -> Result<Exit, Refused> {
+    let store = open()?;
+    let id = store.find(run)?.id;
+    store.cancel(&id)?;
+    note(&format!("cancelled {id}"));
+    Ok(Exit::Done)
+}
+
+pub fn prune(age: Duration, unfinished: bool) -> Result<Exit, Refused> {
+    note(&format!("deleted {}", count(open()?.prune(age, unfinished)?, "run")));
+    Ok(Exit::Done)
+}

@@ -1,0 +1,161 @@
+//! `playbooks test --record`.
+
+use std::path::{Path, PathBuf};
+
+use super::subject::{self, Subject};
+use super::write;
+use crate::cases::{Case, Mode, Stage, recorded};
+use crate::cli::arguments::Test;
+use crate::cli::launch::{Launch, real, scratch_folder};
+use crate::cli::piped::Piped;
+use crate::cli::remark::Remarks;
+use crate::cli::surroundings::Surroundings;
+use crate::cli::{Exit, Refused, file, note, refuse, report, run, runs};
+use crate::machine::{Event, Millis};
+use crate::program::{Program, compile};
+use crate::runtime::Secrets;
+use crate::syntax::{Diagnostic, Severity, Source};
+
+pub async fn record(arguments: &Test) -> Result<Exit, Refused> {
+    let is_single = arguments.case.is_some()
+        || arguments.from.is_some()
+        || arguments.playbook.is_some()
+        || !arguments.arg.is_empty();
+    let program = Some(&arguments.paths[..]).filter(|paths| paths.len() == 1).map(|paths| &paths[0]);
+    let program = program.filter(|path| !path.is_dir() && !subject::is_case(path));
+    let name = arguments.case.as_deref();
+    if name.is_some_and(|name| name.is_empty() || name.contains(['.', '/', '\\'])) || is_single && program.is_none() {
+        let error = Diagnostic::error("a new case needs one program, and a name with no `.` or `/`");
+        return Err(refuse(&error.hint("write it as in `playbooks test shop.md --record --case refund`"), None));
+    }
+    let mut paths = arguments.paths.iter().map(|path| subject::cases(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    if let Some(program) = program.filter(|_| is_single || paths.is_empty()) {
+        let path = subject::case_path(program, name);
+        if !path.exists() {
+            return new_case(&path, program, arguments).await;
+        }
+        if arguments.from.is_some() || arguments.playbook.is_some() || !arguments.arg.is_empty() {
+            let error = Diagnostic::error(format!("{} exists", path.display()));
+            return Err(refuse(&error.hint("name another case with `--case`, or delete that one"), None));
+        }
+        paths = vec![path];
+    }
+    if paths.is_empty() {
+        return Err(refuse(&Diagnostic::error("found no case").hint("name the program to record a first one"), None));
+    }
+    for path in paths {
+        let exit = live(&path, Subject::load(&path)?, false, arguments).await?;
+        if exit != Exit::Done {
+            return Ok(exit);
+        }
+    }
+    Ok(Exit::Done)
+}
+
+async fn new_case(path: &Path, program: &Path, arguments: &Test) -> Result<Exit, Refused> {
+    let asked = |case, playbook, parameters: &[(String, String)]| Case {
+        playbook,
+        args: parameters.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
+        ..case
+    };
+    let Some(run) = &arguments.from else {
+        let case = asked(Case::default(), arguments.playbook.clone(), &arguments.arg);
+        return live(path, Subject::new(program.to_owned(), case)?, true, arguments).await;
+    };
+    let (store, mut events) = (runs::open()?, Vec::new());
+    let record = store.find(run)?;
+    let stored = store.stored(&record)?;
+    store.events(&record, |at, event| events.push((at, event)))?;
+    let origin = runs::origin(stored.origin)?;
+    let folder = real(program).with_file_name("");
+    let relative = |other: &PathBuf| {
+        let other = real(&origin.folder.join(other));
+        other.strip_prefix(&folder).unwrap_or(&other).to_string_lossy().into_owned()
+    };
+    let case = Case {
+        files: origin.files[1..].iter().map(relative).collect(),
+        ..Case::begin(&stored.program, &stored.settings)
+    };
+    let subject = Subject::new(program.to_owned(), asked(case, origin.playbook, &origin.parameters))?;
+    // The run is replayed as it was, so that an incident can be recorded after its fix.
+    save(path, &stored.program, &subject.case, &events, &Secrets::default()).await
+}
+
+/// Plays the case, with the real world behind it.
+async fn live(path: &Path, subject: Subject, is_new: bool, arguments: &Test) -> Result<Exit, Refused> {
+    let Subject { mut case, files, program } = subject;
+    let mut launch = Launch::prepare(program, Surroundings::of(&files[0])?, &arguments.terms, true)?;
+    let (servers, mut scratch, mut secrets) = (launch.servers.clone(), None, Secrets::default());
+    launch.secrets.iter().for_each(|(_, secret)| secrets.add(secret));
+    let work = async {
+        match servers.connect().await {
+            Ok(catalog) => {
+                let diagnostics;
+                (launch.program, diagnostics) = compile(launch.program.source, &catalog);
+                file::show(&diagnostics, &launch.program.source)?;
+            }
+            // The case may have every answer that the server would give.
+            Err(error) if !is_new => {
+                report(&Diagnostic { severity: Severity::Warning, ..*error }, Some(&launch.program.source))
+            }
+            Err(error) => return Err(refuse(&error, Some(&launch.program.source))),
+        }
+        if is_new {
+            launch.supply("test", None, || scratch_folder(&mut scratch))?;
+        }
+        let begun = Case::begin(&launch.program, &launch.settings);
+        if is_new {
+            case = Case { playbook: case.playbook, args: case.args, ..begun };
+        } else {
+            case.tools = begun.tools;
+        }
+        let runtime = launch.runtime();
+        let mut stage =
+            Stage::new(&runtime.program, &case).map_err(|error| refuse(&error, Some(&runtime.program.source)))?;
+        (stage.settings.budget, stage.settings.artifact_bytes) =
+            (runtime.settings.budget, runtime.settings.artifact_bytes);
+        let mut person = Piped::new(Remarks::new(false, false), false);
+        let played = stage.play(&case, Mode::Fill(&runtime), &mut person).await;
+        if let Some(gap) = played.gap {
+            report(&gap, Some(&runtime.program.source));
+            return Ok(Exit::Failed);
+        }
+        save(path, &runtime.program, &case, &played.events, &secrets).await
+    };
+    let exit = tokio::select! {
+        _ = run::interruption() => Ok(Exit::Interrupted),
+        exit = work => exit,
+    };
+    servers.close().await;
+    exit
+}
+
+async fn save(
+    path: &Path,
+    program: &Program,
+    blank: &Case,
+    events: &[(Millis, Event)],
+    secrets: &Secrets,
+) -> Result<Exit, Refused> {
+    let (case, is_faithful) = match recorded(program, blank, events).await {
+        Ok(recorded) => recorded,
+        Err(gap) => {
+            let hint = "a run that crashed, was taken over or had a step skipped cannot be replayed; record a live one";
+            report(&gap.hint(hint), Some(&program.source));
+            return Ok(Exit::Failed);
+        }
+    };
+    let text = secrets.text(&case.to_string());
+    Case::parse(&Source::new(path.display().to_string(), &text))
+        .map_err(|error| Box::new(Diagnostic { span: None, ..*error }))?;
+    if !is_faithful {
+        note("warning: the replay does not do quite what the run did, so read the case's transcript");
+    }
+    if std::fs::read_to_string(path).is_ok_and(|old| old == text) {
+        note(&format!("{} is unchanged", path.display()));
+    } else {
+        write(path, &text)?;
+        note(&format!("wrote {}", path.display()));
+    }
+    Ok(Exit::Done)
+}

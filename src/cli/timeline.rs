@@ -1,0 +1,199 @@
+//! A run's events as a table of its steps, for a terminal or as the audit record.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::launch::Origin;
+use super::remark::dollars;
+use super::runs::started;
+use crate::adapters::store::Record;
+use crate::cases::transcript;
+use crate::machine::{Event, Given, Millis, Remedy, Source, Usage};
+use crate::program::Program;
+use crate::syntax::text::{count, printable};
+
+const COLUMNS: [&str; 8] = ["At", "Performer", "Line", "Verdict", "Took", "Tokens", "Cost", "Step"];
+
+pub struct Timeline<'p> {
+    program: &'p Program,
+    /// By playbook, number and line.
+    texts: HashMap<(Arc<str>, Arc<str>, usize), &'p str>,
+    rows: Vec<Row<'p>>,
+    /// The latest row of each agent and branch, and the latest that it has for each line.
+    latest: HashMap<(Arc<str>, u64), usize>,
+    on_line: HashMap<(Arc<str>, u64, usize), usize>,
+    requests: u32,
+    usage: Option<Usage>,
+}
+
+enum Row<'p> {
+    Step(Step<'p>),
+    Note(Millis, String),
+}
+
+struct Step<'p> {
+    at: Millis,
+    /// When its agent went on to another.
+    until: Option<Millis>,
+    agent: Arc<str>,
+    helper: Option<Source>,
+    line: usize,
+    text: &'p str,
+    verdict: String,
+    usage: Option<Usage>,
+}
+
+impl<'p> Timeline<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let steps =
+            program.playbooks.iter().flat_map(|playbook| playbook.body.steps.iter().map(move |step| (playbook, step)));
+        let texts =
+            steps.map(|(playbook, step)| ((playbook.name.clone(), step.number.clone(), step.line), step.text.as_str()));
+        let (rows, latest, on_line) = Default::default();
+        Self { program, texts: texts.collect(), rows, latest, on_line, requests: 0, usage: None }
+    }
+
+    pub fn add(&mut self, at: Millis, event: &Event) {
+        match event {
+            Event::StepStarted { agent, playbook, step, line, pass } => {
+                let before = self.latest.insert((agent.clone(), *pass), self.rows.len());
+                if let Some(Row::Step(step)) = before.map(|index| &mut self.rows[index]) {
+                    step.until = Some(at);
+                }
+                self.on_line.insert((agent.clone(), *pass, *line), self.rows.len());
+                let text = self.texts.get(&(playbook.clone(), step.clone(), *line)).copied().unwrap_or_default();
+                let (agent, verdict) = (agent.clone(), "done".to_owned());
+                self.rows.push(Row::Step(Step {
+                    at,
+                    until: None,
+                    agent,
+                    helper: None,
+                    line: *line,
+                    text,
+                    verdict,
+                    usage: None,
+                }));
+            }
+            Event::Decided { agent, line, pass, holds, .. } => {
+                self.amend(agent, *pass, *line, |step| step.verdict = holds.to_string())
+            }
+            Event::StepFailed { agent, line, pass, .. } => {
+                self.amend(agent, *pass, *line, |step| step.verdict = "failed".to_owned())
+            }
+            Event::ModelCalled { .. } => self.requests += 1,
+            Event::ModelReplied { agent, line, pass, usage: Some(usage) } => {
+                self.usage.get_or_insert_default().add(*usage);
+                self.amend(agent, *pass, *line, |step| step.usage.get_or_insert_default().add(*usage));
+            }
+            Event::Answered(answer) => self.amend(&answer.query.agent, answer.query.pass, answer.query.line, |step| {
+                if step.helper != Some(Source::Model)
+                    && ![Source::Plan, Source::Triggers, Source::Aside].contains(&answer.query.source)
+                {
+                    step.helper = Some(answer.query.source);
+                }
+                if step.verdict == "done" || step.verdict == "open" {
+                    step.verdict = if answer.outcome == Given::Never { "open" } else { "done" }.to_owned();
+                }
+            }),
+            Event::RunResumed { resumption, .. } => {
+                let remedy = resumption
+                    .remedy
+                    .map_or("", |remedy| if remedy == Remedy::Retry { " with --retry" } else { " with --skip" });
+                let text = resumption.text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
+                self.rows.push(Row::Note(at, format!("(resumed{remedy}{text})")));
+            }
+            _ => {}
+        }
+        self.rows.extend(transcript::line(event).map(|line| Row::Note(at, line)));
+    }
+
+    fn amend(&mut self, agent: &Arc<str>, pass: u64, line: usize, change: impl FnOnce(&mut Step)) {
+        if let Some(Row::Step(step)) =
+            self.on_line.get(&(agent.clone(), pass, line)).map(|&index| &mut self.rows[index])
+        {
+            change(step);
+        }
+    }
+
+    fn facts(&self, record: &Record, origin: &Origin) -> Vec<(&'static str, String)> {
+        let mut models: Vec<&str> =
+            record.model.as_deref().into_iter().chain(self.program.models().map(|model| &*model.name)).collect();
+        models.dedup();
+        let arguments: Vec<String> = origin.parameters.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let usage = self.usage.map(|usage| format!(", {}", count(usage.tokens(), "token"))).unwrap_or_default();
+        let cost = self.usage.and_then(|usage| usage.usd).map(|usd| format!(", {}", dollars(usd))).unwrap_or_default();
+        let facts = [
+            ("Run", record.id.clone()),
+            ("Status", record.status.clone()),
+            ("Started", started(record).strftime("%F %T UTC").to_string()),
+            ("Program", record.file.clone()),
+            ("Version", format!("sha256:{}", record.version)),
+            ("Playbook", origin.playbook.clone().unwrap_or_default()),
+            ("Arguments", arguments.join(", ")),
+            ("Model", if models.is_empty() { "none".to_owned() } else { models.join(", ") }),
+            ("Used", format!("{}{usage}{cost}", count(self.requests, "model request"))),
+        ];
+        facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+    }
+
+    fn cells(&self, row: &Row, is_unfinished: bool) -> [String; 8] {
+        let seconds = |milliseconds: Millis| format!("{:.1} s", milliseconds as f64 / 1e3);
+        let step = match row {
+            Row::Step(step) => step,
+            Row::Note(at, line) => {
+                let mut cells: [String; 8] = Default::default();
+                (cells[0], cells[7]) = (seconds(*at), format!("↳ {line}"));
+                return cells;
+            }
+        };
+        let is_open = is_unfinished && step.until.is_none() && step.verdict == "done";
+        [
+            seconds(step.at),
+            step.helper.map_or(step.agent.to_string(), |helper| format!("{} ({})", step.agent, helper.name())),
+            step.line.to_string(),
+            if is_open { "begun".to_owned() } else { step.verdict.clone() },
+            step.until.map(|until| seconds(until - step.at)).unwrap_or_default(),
+            step.usage.map(|usage| usage.tokens().to_string()).unwrap_or_default(),
+            step.usage.and_then(|usage| usage.usd).map(dollars).unwrap_or_default(),
+            step.text.to_owned(),
+        ]
+    }
+
+    pub fn render(&self, record: &Record, origin: &Origin, as_markdown: bool) -> String {
+        let is_unfinished = !["done", "skipped"].contains(&record.status.as_str());
+        let rows = || {
+            [COLUMNS.map(str::to_owned)].into_iter().chain(self.rows.iter().map(|row| self.cells(row, is_unfinished)))
+        };
+        let facts = self.facts(record, origin).into_iter();
+        let mut lines: Vec<String> = Vec::new();
+        if as_markdown {
+            lines.extend([format!("# Run {}", record.id), String::new()]);
+            lines.extend(
+                facts.skip(1).map(|(name, value)| format!("- **{name}:** {}", inert(&value))).chain([String::new()]),
+            );
+            for (index, cells) in rows().enumerate() {
+                lines.push(format!("| {} |", cells.map(|cell| inert(&cell)).join(" | ")));
+                lines.extend((index == 0).then(|| format!("|{}", " --- |".repeat(COLUMNS.len()))));
+            }
+            return lines.join("\n");
+        }
+        lines.extend(facts.map(|(name, value)| format!("{name:10}{}", one_line(&value))).chain([String::new()]));
+        let widths = rows().fold([0; 8], |widths, cells| {
+            std::array::from_fn(|column| cells[column].chars().count().max(widths[column]))
+        });
+        for [cells @ .., step] in rows() {
+            let cells: String = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+            lines.push(one_line(&(cells + &step)));
+        }
+        lines.join("\n")
+    }
+}
+
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
+}
+
+/// `text` as Markdown that shows just that text, whoever wrote it.
+fn inert(text: &str) -> String {
+    one_line(text).chars().flat_map(|c| "\\`*_[]<>|&~".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

@@ -1,0 +1,96 @@
+//! Going on with a run whose process has ended.
+
+use super::Round;
+use crate::machine::effect::TaskId;
+use crate::machine::{Agent, Ending, Event, Input, Job, Outcome, Remedy, Resumption, Status, Ticket, Work};
+use crate::program::{Address, Value};
+use crate::syntax::{Diagnostic, Span};
+
+const MAX_DOUBTS_SHOWN: usize = 10;
+
+impl Round<'_> {
+    pub(super) fn resume(&mut self, resumption: Resumption) -> Result<(), Ending> {
+        self.emit(Event::RunResumed { run: self.run.id.clone(), resumption: resumption.clone() });
+        if resumption.remedy.is_none() {
+            self.refuse_doubts()?;
+        }
+        let run = &mut *self.run;
+        run.closing.take_if(|ending| ending.status == Status::Parked);
+        (run.reading, run.input_ended) = (None, !self.settings.interactive);
+        run.spent.renew();
+        run.unbroken_steps = 0;
+        run.desk.hide();
+        let old: Vec<Ticket> = run.jobs.keys().copied().collect();
+        // Nobody has seen a failure that the run had yet to end with, so its step must not be tried again.
+        let failure = run.failure.take();
+        if failure.is_none() {
+            self.revive(&resumption)?;
+        }
+        for ticket in old {
+            let Some(started) = self.run.jobs.get_mut(&ticket) else { continue };
+            if failure.is_some() && (started.is_held || matches!(started.job, Job::Work(Work::Python { .. }))) {
+                started.is_held = true;
+            } else if resumption.remedy == Some(Remedy::Skip) && !started.is_held && !started.job.is_repeatable(self.program) {
+                self.finished(ticket, Outcome::Returned(Ok(Value::Null)));
+            } else if let Some(started) = self.run.jobs.swap_remove(&ticket) {
+                self.start(ticket, started.job);
+            }
+        }
+        self.run.failure = self.run.failure.take().or(failure);
+        Ok(())
+    }
+
+    /// Hands `resumption` to the agents that have failed, lost a Python function, or are taken over in a wait.
+    fn revive(&mut self, resumption: &Resumption) -> Result<(), Ending> {
+        let has_failed = self.run.agents.values().any(Agent::has_failed);
+        let waiting = resumption.text.as_ref().filter(|_| !has_failed).and_then(|text| self.place(text.clone()));
+        let needs_it = |(address, agent): &(&Address, &Agent)| {
+            agent.has_failed()
+                || agent.lost_functions(self.program).next().is_some()
+                || waiting.is_some_and(|(own, _)| own == **address)
+        };
+        for address in self.run.agents.iter().filter(needs_it).map(|(address, _)| *address).collect::<Vec<_>>() {
+            let waiting = waiting.filter(|(own, _)| *own == address).map(|(_, task)| task);
+            self.hand(address, Input::Revive { resumption: resumption.clone(), waiting })?;
+        }
+        Ok(())
+    }
+
+    /// Parks the run again if some side effect may or may not have happened.
+    fn refuse_doubts(&self) -> Result<(), Ending> {
+        let program = self.program;
+        let jobs = self.run.jobs.iter().filter(|(_, started)| {
+            !started.is_held
+                && !started.job.is_repeatable(program)
+                && !matches!(started.job, Job::Work(Work::Python { .. }))
+        });
+        let functions = self.run.agents.values().flat_map(|agent| agent.lost_functions(program));
+        let doubts: Vec<Span> = jobs.map(|(ticket, _)| ticket.site.step(program).span).chain(functions).collect();
+        let Some(first) = doubts.first() else { return Ok(()) };
+        let mut error =
+            Diagnostic::error("this step was under way when the run stopped, so it may or may not have happened");
+        for span in doubts.iter().skip(1).take(MAX_DOUBTS_SHOWN) {
+            error = error.related(*span, "so was this one");
+        }
+        Err(Ending::parked(
+            error.at(*first).hint("find out, and then resume with `--retry` to do it again or `--skip` to go on"),
+        ))
+    }
+
+    /// Gives `text` to whatever waits for the user, or else returns the task whose wait it takes over.
+    fn place(&mut self, text: String) -> Option<(Address, TaskId)> {
+        if self.answer_first_question(&text) {
+            return None;
+        }
+        let timed = self.run.watches.iter().filter(|(_, watch)| watch.is_timed);
+        match timed
+            .min_by_key(|(ticket, watch)| (watch.depth, **ticket))
+            .map(|(ticket, watch)| (*ticket, watch.user_may_answer))
+        {
+            Some((ticket, false)) => return Some((ticket.agent, ticket.task)),
+            Some((ticket, true)) => self.type_for(ticket, text),
+            None => self.run.typed_ahead = Some(text),
+        }
+        None
+    }
+}
