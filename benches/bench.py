@@ -59,6 +59,7 @@ def say(text: str) -> object:
 
 def cases() -> Iterator[Case]:
     yield Case("hello", PROGRAMS / "hello.md", "Hello World!")
+    yield Case("hello, `--no-store`", PROGRAMS / "hello.md", "Hello World!", command=("run", "--no-store"))
     yield Case("two agents", PROGRAMS / "two-agents.md", "22.00")
     steps = "- Greet the user and ask for their $name\n- Say a personalised hello to the user by $name\n- End program"
     replies: list[object] = [
@@ -78,6 +79,10 @@ def cases() -> Iterator[Case]:
         loop = f"{MAIN}- $n = 0\n- Repeat {count} times\n  - $n = $n + 1\n- Say $n\n"
         yield Case(f"{count:,} exact steps", loop, str(count))
         yield Case(f"{count:,} exact steps, `--json`", loop, str(count), command=("run", "--json"))
+        for size in (1, 1_000_000):
+            count = 1_000 * scale
+            steps = f"- $big = 'x' * {size}\n- Repeat {count} times\n  - $x = Ask \"?\"\n- Say Done"
+            yield Case(f"{count:,} answers, beside {size:,} B", MAIN + steps, "Done", typed="yes\n" * count)
         count = 10_000 * scale
         steps = f"- $n = 0\n- Repeat {count} times\n  - $n = B.Next($n)\n- Say $n\n"
         yield Case(
@@ -119,6 +124,7 @@ def measure(binary: str, case: Case, folder: Path, url: str) -> tuple[float, ...
         program = folder / "case.md"
     Model.replies, Model.sizes = iter(case.replies), []
     environment = {"PATH": os.environ["PATH"], **({"OPENAI_BASE_URL": url} if case.replies else {})}
+    environment["PLAYBOOKS_HOME"] = str(folder / "store")
     command = ["time", "-f", "%M", "-o", "memory", binary, *case.command, str(program)]
     with tempfile.TemporaryFile("w+") as output:
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()

@@ -23,7 +23,7 @@ def passes(binary: str, name: str, trial: dict[str, Any], folder: Path) -> bool:
         program = folder / f"{name}.md"
         program.write_text(HEADER + trial["steps"])
     typed = "".join(f"{line}\n" for line in trial.get("input", []))
-    command = [binary, "run", str(program), "--json", "--max-requests", "15"]
+    command = [binary, "run", str(program), "--json", "--no-store", "--max-requests", "15"]
     run = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
     events = [json.loads(line) for line in run.stdout.splitlines()]
     words = "\n".join(event["text"] for event in events if event["type"] in ("said", "asked"))

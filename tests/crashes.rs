@@ -148,7 +148,12 @@ fn a_crash_at_any_entry_changes_nothing() {
             crashes += 1;
             let (events, status) = crashed.finish().unwrap_or_else(|| panic!("seed {seed} goes on too long"));
             let difference = events.iter().zip(&expected.0).find(|(event, wanted)| event != wanted);
-            assert_eq!((difference, events.len(), status), (None, expected.0.len(), expected.1), "seed {seed}, at {} ms", host.now);
+            assert_eq!(
+                (difference, events.len(), status),
+                (None, expected.0.len(), expected.1),
+                "seed {seed}, at {} ms",
+                host.now
+            );
             host.advance();
         }
     }

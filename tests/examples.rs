@@ -7,9 +7,10 @@ use crate::support::{Simulation, Test, files, read};
 #[test]
 fn each_example_passes_its_cases() {
     let examples = files("programs", "md");
-    let test = examples.iter().chain(&files("programs", "yaml")).fold(Test::new(), |test, (path, text)| {
-        test.file(path.file_name().unwrap().to_str().unwrap(), text)
-    });
+    let test = examples
+        .iter()
+        .chain(&files("programs", "yaml"))
+        .fold(Test::new(), |test, (path, text)| test.file(path.file_name().unwrap().to_str().unwrap(), text));
     for (program, _) in examples {
         test.exits(0, &format!("test {}", program.file_name().unwrap().display())).notes(" 0 failed");
     }

@@ -9,7 +9,11 @@ fn an_import_is_put_in_place_at_its_indentation() {
         .file("parts/b.md", "---\ntitle: b\n---\n- Say Second");
     test.run(0).prints("First\nSecond\nLast\n");
     let events = test.exits(0, "run main.md --json").events();
-    let lines: Vec<_> = events.iter().filter(|event| event["type"] == "step_started").filter_map(|event| event["line"].as_u64()).collect();
+    let lines: Vec<_> = events
+        .iter()
+        .filter(|event| event["type"] == "step_started")
+        .filter_map(|event| event["line"].as_u64())
+        .collect();
     assert_eq!(lines, [6, 1, 4, 9]);
 }
 

@@ -94,11 +94,12 @@ impl Turn<'_> {
         if self.task.has_failed() {
             self.task.state = State::Ready;
         } else if is_taken_over
+            && self.prose().is_some()
             && self.waiting().is_some_and(|wait| !matches!(wait.on, Awaited::Ask(_) | Awaited::Message(_)))
         {
             self.give_up();
         } else {
-            // A `Wait for …` has nothing to do again, so its plan gets the words.
+            // An exact step or a `Wait for …` would only do the same again, so the plan of its wait gets the words.
             return text.iter().filter(|_| is_taken_over).for_each(|text| self.interrupt(text));
         }
         if skips {

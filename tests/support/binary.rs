@@ -1,8 +1,9 @@
 //! The real binary, in a folder of its own and with an empty environment.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
@@ -71,6 +72,18 @@ impl Test {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(code), "stdout:\n{stdout}\nstderr:\n{stderr}");
         Output { stdout, stderr }
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Starts the command with `--json`, and returns once it has printed an event that holds `part`.
+    pub fn start_until(&self, line: &str, part: &str) -> Child {
+        let mut child = self.command(&format!("{line} --json")).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().contains(part)), "no event has {part:?}");
+        child
     }
 
     /// Runs `main.md`.

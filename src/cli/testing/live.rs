@@ -34,7 +34,7 @@ pub async fn trial(name: &Path, subject: Subject, arguments: &Test) -> Result<Op
     }
     let Settings { habits, other_habits, artifact_bytes, budget, .. } = real;
     stage.settings = Settings { habits, other_habits, artifact_bytes, budget, ..stage.settings };
-    let (runs, mut same, mut usage, mut first) = (arguments.repeat.get(), [0, 0], Usage::default(), None);
+    let (runs, mut same, mut usage, mut first) = (arguments.repeat.get(), [0, 0], None::<Usage>, None);
     for _ in 0..runs {
         let played = stage.play(&case, Mode::Live(&runtime), &mut Nobody).await;
         for (tally, trace) in same.iter_mut().zip([path, calls]) {
@@ -48,13 +48,15 @@ pub async fn trial(name: &Path, subject: Subject, arguments: &Test) -> Result<Op
         }
         for (_, event) in &played.events {
             if let Event::ModelReplied { usage: Some(more), .. } = event {
-                usage.add(*more);
+                usage.get_or_insert_default().add(*more);
             }
         }
     }
-    let cost = usage.usd.map(|usd| format!(" and {}", dollars(usd / f64::from(runs)))).unwrap_or_default();
-    let tokens = count(usage.tokens() / u64::from(runs), "token");
-    let summary = format!("same path {}/{runs}, same calls {}/{runs}, {tokens}{cost} a run", same[0], same[1]);
+    let price = usage.map(|usage| {
+        let cost = usage.usd.map(|usd| format!(" and {}", dollars(usd / f64::from(runs)))).unwrap_or_default();
+        format!(", {}{cost} a run", count(usage.tokens() / u64::from(runs), "token"))
+    });
+    let summary = format!("same path {}/{runs}, same calls {}/{runs}{}", same[0], same[1], price.unwrap_or_default());
     if first.is_none() {
         print(&printable(&format!("ok    {}: {summary}", name.display())));
     }

@@ -20,30 +20,43 @@ impl Round<'_> {
         run.spent.renew();
         run.unbroken_steps = 0;
         run.desk.hide();
-        let old: Vec<Ticket> = run.jobs.keys().copied().collect();
+        let (held, begun): (Vec<Ticket>, Vec<Ticket>) = run.jobs.keys().partition(|ticket| run.jobs[*ticket].is_held);
         // Nobody has seen a failure that the run had yet to end with, so its step must not be tried again.
         let failure = run.failure.take();
         if failure.is_none() {
             self.revive(&resumption)?;
         }
-        for ticket in old {
-            let Some(started) = self.run.jobs.get_mut(&ticket) else { continue };
-            if failure.is_some() && (started.is_held || matches!(started.job, Job::Work(Work::Python { .. }))) {
-                started.is_held = true;
-            } else if resumption.remedy == Some(Remedy::Skip) && !started.is_held && !started.job.is_repeatable(self.program) {
-                self.finished(ticket, Outcome::Returned(Ok(Value::Null)));
-            } else if let Some(started) = self.run.jobs.swap_remove(&ticket) {
-                self.start(ticket, started.job);
+        for ticket in begun {
+            match self.run.jobs.get_mut(&ticket) {
+                // Its function is lost, and is dealt with when the failure is.
+                Some(started) if matches!(started.job, Job::Work(Work::Python { .. })) => started.is_held = true,
+                Some(started)
+                    if resumption.remedy == Some(Remedy::Skip) && !started.job.is_repeatable(self.program) =>
+                {
+                    self.finished(ticket, Outcome::Returned(Ok(Value::Null)));
+                }
+                _ => self.restart(ticket),
             }
         }
         self.run.failure = self.run.failure.take().or(failure);
+        // If the run is only going to stop again, these stay held.
+        self.next_question();
+        held.into_iter().for_each(|ticket| self.restart(ticket));
         Ok(())
+    }
+
+    fn restart(&mut self, ticket: Ticket) {
+        self.run.jobs.swap_remove(&ticket).into_iter().for_each(|started| self.start(ticket, started.job));
     }
 
     /// Hands `resumption` to the agents that have failed, lost a Python function, or are taken over in a wait.
     fn revive(&mut self, resumption: &Resumption) -> Result<(), Ending> {
         let has_failed = self.run.agents.values().any(Agent::has_failed);
-        let waiting = resumption.text.as_ref().filter(|_| !has_failed).and_then(|text| self.place(text.clone()));
+        let waiting = resumption
+            .text
+            .as_ref()
+            .filter(|_| !has_failed)
+            .and_then(|text| self.place(text.clone(), resumption.remedy));
         let needs_it = |(address, agent): &(&Address, &Agent)| {
             agent.has_failed()
                 || agent.lost_functions(self.program).next().is_some()
@@ -78,11 +91,14 @@ impl Round<'_> {
     }
 
     /// Gives `text` to whatever waits for the user, or else returns the task whose wait it takes over.
-    fn place(&mut self, text: String) -> Option<(Address, TaskId)> {
+    fn place(&mut self, text: String, remedy: Option<Remedy>) -> Option<(Address, TaskId)> {
         if self.answer_first_question(&text) {
             return None;
         }
-        let timed = self.run.watches.iter().filter(|(_, watch)| watch.is_timed);
+        // Only a model can make anything of guidance.
+        let is_guidance = self.settings.has_model && remedy.is_none();
+        let timed =
+            self.run.watches.iter().filter(|(_, watch)| watch.is_timed && (is_guidance || watch.user_may_answer));
         match timed
             .min_by_key(|(ticket, watch)| (watch.depth, **ticket))
             .map(|(ticket, watch)| (*ticket, watch.user_may_answer))

@@ -71,7 +71,7 @@ impl Round<'_> {
     }
 
     pub(super) fn review(&mut self) -> Result<(), Ending> {
-        let question = if self.run.failure.is_none() { self.next_question() } else { None };
+        let question = self.next_question();
         if let Some(ending) = self.ending() {
             return Err(ending.clone());
         }
@@ -114,8 +114,8 @@ impl Round<'_> {
     }
 
     /// Puts the first question that can be answered, and disposes of those that cannot.
-    fn next_question(&mut self) -> Option<(Prompt, Ticket)> {
-        while self.run.closing.is_none() {
+    pub(super) fn next_question(&mut self) -> Option<(Prompt, Ticket)> {
+        while self.run.closing.is_none() && self.run.failure.is_none() {
             let (ticket, question) = self.run.desk.first()?.clone();
             self.orders.extend(self.run.desk.show(self.program).map(Order::Emit));
             let park = |message: String, hint: String| {
@@ -147,7 +147,8 @@ impl Round<'_> {
                 _ if !self.run.input_ended => return Some((Prompt::Answer, ticket)),
                 QuestionKind::Needed(_) => park(
                     "input ended before this step had its answer".to_owned(),
-                    "give a line of input for each question, or put the answer after the command that resumes the run".to_owned(),
+                    "give a line of input for each question, or put the answer after the command that resumes the run"
+                        .to_owned(),
                 ),
                 QuestionKind::Listening => Some(Ending::DONE),
                 QuestionKind::Offer(_) => {
