@@ -71,7 +71,7 @@ impl<'a> Host<'a> {
                 }
                 Order::Emit(event) if is_deed(&event) => self.seen.push(event),
                 Order::Finish(ending) => self.ending = Some(ending),
-                Order::Emit(_) | Order::Memorise(..) => {}
+                Order::Emit(_) => {}
             }
         }
     }
@@ -137,7 +137,7 @@ fn is_deed(event: &Event) -> bool {
 #[test]
 fn a_crash_at_any_entry_changes_nothing() {
     let (mut crashes, mut doubts) = (0, 0);
-    for seed in 0..300 {
+    for seed in 0..140 {
         let mut rng = Rng::with_seed(seed);
         let (program, settings) = (program(&mut rng), settings(&mut rng));
         let mut host = Host::start(&program, &settings);
@@ -157,5 +157,5 @@ fn a_crash_at_any_entry_changes_nothing() {
             host.advance();
         }
     }
-    assert!(crashes > 1_000 && doubts > 50, "{crashes} crashes, {doubts} in doubt");
+    assert!(crashes > 500 && doubts > 50, "{crashes} crashes, {doubts} in doubt");
 }

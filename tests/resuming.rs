@@ -125,3 +125,48 @@ fn a_runs_folder_lasts_until_it_is_pruned() {
     test.exits(0, "prune --older-than 0s").notes("deleted 1 run");
     assert!(!folder.exists());
 }
+
+#[test]
+fn a_resumed_run_leaves_alone_what_others_have_remembered_since() {
+    let test =
+        Test::steps("- $memory.seen = $memory.get(\"seen\", []) + [1]\n- Say len($memory.seen)\n- $x = Ask \"?\"");
+    test.run(3).prints("1\n");
+    test.run(3).prints("2\n");
+    test.exits(0, &format!("resume {} x", test.exits(0, "runs --json").events()[1]["run"].as_str().unwrap()));
+    test.run(3).prints("3\n");
+}
+
+#[test]
+fn a_python_playbook_starts_again_without_repeating_its_calls() {
+    let code = "```python\nimport os\n@playbook\nasync def Work():\n    await Pay()\n    name = await Name()\n    assert os.path.exists('ready')\n    return name\n```";
+    let test = Test::steps(&format!(
+        "- Say Work()\n## Pay\n- Run `echo paid >> log`\n## Name\n- $name = Ask \"?\"\n- Return $name\n\n{code}"
+    ));
+    test.run(3);
+    test.exits(3, "resume last Ada").notes("may or may not");
+    test.exits(1, "resume last Ada --retry").notes("AssertionError");
+    test.exits(1, "resume last").notes("AssertionError");
+    let test = test.file("ready", "");
+    test.exits(0, "resume last").prints("Ada\n");
+    assert_eq!(test.read("log"), "paid\n");
+}
+
+#[test]
+fn a_skipped_step_assigns_null_and_spoils_no_list() {
+    let test = Test::steps("- $all = [1]\n- $x = 1\n- $x = Run `false`\n- $all.append(1 / 0)\n- Say [$x, $all]");
+    test.run(1);
+    test.exits(1, "resume last --skip");
+    test.exits(0, "resume last --skip").prints("[null,[1]]\n");
+}
+
+#[test]
+fn a_remedy_for_a_doubt_is_not_applied_to_a_failure_beside_it() {
+    let other = "# B\n## Main\n### Trigger\n- When program starts\n### Steps\n- Run `sleep 60`";
+    let test = Test::steps(&format!("- Run `test -e ready && echo a > log`\n{other}"));
+    test.run(1);
+    let test = test.file("ready", "");
+    test.exits(3, "resume last --skip").notes("sleep 60");
+    test.exits(0, "resume last --skip");
+    assert_eq!(test.read("log"), "a\n");
+    assert_has(&test.exits(0, "show last").stdout, "skipped");
+}

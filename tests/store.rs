@@ -74,9 +74,17 @@ fn a_secret_is_in_no_byte_of_the_store_and_comes_back_on_resuming() {
         assert_lacks(&String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()), SECRET);
     }
     assert_lacks(&test.exits(0, "show last").stdout, SECRET);
-    let test = test.env("SHOP_TOKEN", "");
+    let test = test.env("SHOP_TOKEN", "another-value");
     test.exits(2, "resume last x").notes("`SHOP_TOKEN`");
     let test = test.env("SHOP_TOKEN", SECRET);
     test.exits(0, "resume last x");
     assert_eq!(test.read("sent").trim(), SECRET);
+}
+
+#[test]
+fn a_password_that_is_a_word_of_the_format_does_no_harm() {
+    let test = Test::steps("- $x = Ask \"?\"\n- Say $x").env("PGPASSWORD", "playbooks");
+    test.run(3);
+    test.exits(0, "resume last hi").prints("hi\n");
+    test.exits(0, "show last");
 }

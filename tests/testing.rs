@@ -69,7 +69,7 @@ fn a_live_trial_counts_the_runs_that_agree() {
 
 #[test]
 fn a_case_gives_the_time_and_the_memory() {
-    let case = "now: 2027-03-27T23:30:00+01:00[+01:00]\nmemory: {A: {k: 1}}\ntranscript: |\n  A: 2027-03-28 1\n  (skipped: late)\n";
+    let case = "now: 2027-03-27T23:30:00+01:00[+01:00]\nmemory: {A: {k: 1}}\ntranscript: |\n  @ 3600 s\n  A: 2027-03-28 1\n  (skipped: late)\n";
     let test = Test::steps("- Wait 1 hour\n- Say \"$today $memory.k\"\n- Skip \"late\"");
     test.file("main.case.yaml", format!("\u{feff}{}", case.replace('\n', "\r\n"))).exits(0, "test");
 }
@@ -84,4 +84,41 @@ fn a_bad_case_is_an_error_and_so_is_none() {
     ] {
         Test::steps("- Say Hi").file("main.case.yaml", case).exits(2, "test").notes(message);
     }
+}
+
+#[test]
+fn a_lost_check_a_lost_memory_and_a_new_pause_each_fail_a_case() {
+    let (check, memory) = ("- Run `true`\n- If the day is fine\n  - $x = 1\n", "- $memory.sent = true\n");
+    let server = model(&[true]);
+    let test = Test::steps(&format!("{check}{memory}")).model(&server);
+    test.exits(0, "test main.md --record");
+    let changes = [
+        (format!("- Run `true`\n{memory}"), "no step used the answers"),
+        (check.to_owned(), "-A remembers sent as true"),
+        (format!("{check}- Wait 3 days\n{memory}"), "+@ 259200 s"),
+    ];
+    changes.into_iter().fold(test, |test, (steps, message)| {
+        let test = test.file("main.md", main_with(&steps));
+        assert_has(&test.exits(1, "test").stdout, message);
+        test
+    });
+}
+
+#[test]
+fn a_recording_that_stops_early_repeats_nothing_when_it_goes_on() {
+    let test = Test::steps("- Run `echo a >> log`\n- $x = Ask \"?\"\n- Run `echo $x > $run.dir/x`");
+    test.exits(3, "test main.md --record").notes("keeps the answers so far");
+    let test = test.input("yes\n");
+    test.exits(0, "test --record");
+    test.exits(0, "test");
+    assert_eq!(test.read("log"), "a\n");
+    assert_has(&test.read("main.case.yaml"), "with [\"yes\",\"<run.dir>\"]\n  (done)");
+}
+
+#[test]
+fn a_run_that_was_taken_over_is_no_case() {
+    let test = Test::steps("- Run `false`");
+    test.run(1);
+    test.exits(0, "resume last --skip");
+    test.exits(2, "test main.md --record --from last").notes("was taken over");
 }

@@ -10,9 +10,11 @@ use sha2::{Digest, Sha256};
 
 use crate::machine::{Given, Millis, Query, Settings, Source};
 use crate::program::{Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Tool, Value};
-use crate::syntax::Diagnostic;
 use crate::syntax::text::clip;
+use crate::syntax::{self, Diagnostic};
 
+/// What stands for the run's folder in a case.
+const FOLDER: &str = "<run.dir>";
 const MAX_KEY_BYTES: usize = 100;
 
 /// By agent, playbook and step, and then in the order in which they are used.
@@ -62,6 +64,20 @@ impl Case {
         }
     }
 
+    /// The same case with `$run.dir` at `folder`, or else at no real place.
+    pub fn moved(mut self, folder: Option<&str>) -> Self {
+        let old = self.variables.get(RUN).and_then(|run| run.field("dir")).map_or(FOLDER.to_owned(), Value::to_string);
+        let new = folder.unwrap_or(FOLDER);
+        if folder.is_some() {
+            self.variables
+                .entry(RUN.to_owned())
+                .or_insert(Value::dict([("id", "test".into()), ("dir", FOLDER.into())]));
+        }
+        // A short path, written by hand, could be part of any word.
+        let text = if old.len() < FOLDER.len() { self.to_string() } else { self.to_string().replace(&old, new) };
+        Self::parse(&syntax::Source::new("", &text)).unwrap_or(self)
+    }
+
     pub fn catalog(&self, program: &Program) -> Catalog {
         program.agent_ids().filter_map(|agent| Some((agent, self.tools.get(&*program[agent].name)?.clone()))).collect()
     }
@@ -80,7 +96,7 @@ impl Case {
             .any(|entry| [Source::Model, Source::Plan, Source::Triggers].contains(&entry.source))
             || !program.judged_lines(entry).is_empty()
             || program.models().next().is_some();
-        let run = Value::dict([("id", "test".into()), ("dir", "run".into())]);
+        let run = Value::dict([("id", "test".into()), ("dir", FOLDER.into())]);
         for (name, default) in
             [(RUN, run), (STARTUP_MESSAGE, Value::Null)].into_iter().filter(|(name, _)| program.mentions(name))
         {
@@ -98,6 +114,20 @@ impl Case {
 pub fn answers_for<'a>(answers: &'a mut Answers, query: &Query) -> &'a mut Vec<Entry> {
     let playbooks = answers.entry(query.agent.to_string()).or_default();
     playbooks.entry(query.playbook.to_string()).or_default().entry(key(&query.text)).or_default()
+}
+
+/// Each step that has answers which a run should use, as `Agent.Playbook: step`. Whether a plan, a
+/// verdict on triggers or an aside is wanted can turn on timing alone.
+pub fn needed(answers: &Answers) -> impl Iterator<Item = String> {
+    let is_needed = |entry: &Entry| {
+        entry.given != Given::Never && ![Source::Plan, Source::Triggers, Source::Aside].contains(&entry.source)
+    };
+    let playbooks =
+        answers.iter().flat_map(|(agent, playbooks)| playbooks.iter().map(move |(name, steps)| (agent, name, steps)));
+    playbooks.flat_map(move |(agent, playbook, steps)| {
+        let steps = steps.iter().filter(move |(_, entries)| entries.iter().any(is_needed));
+        steps.map(move |(step, _)| format!("{agent}.{playbook}: {step}"))
+    })
 }
 
 /// A step goes by its words, so that moving it, or editing another, keeps its answers.

@@ -50,6 +50,7 @@ impl TryFrom<IndexMap<String, Value>> for Entry {
         };
         let (after_ms, pass) = ((number("after")? * 1e3).round() as u64, number("pass")? as u64);
         let (with, error) = (fields.shift_remove("with"), fields.shift_remove("error"));
+        let keys = fields.keys().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(" and ");
         let (source, given) = match (fields.pop(), error) {
             (Some((key, source)), Some(error)) if key == "fails" => (source.to_string(), Given::Failure(error)),
             (Some((key, source)), None) if key == "never" => (source.to_string(), Given::Never),
@@ -57,8 +58,9 @@ impl TryFrom<IndexMap<String, Value>> for Entry {
             _ => (String::new(), Given::Never),
         };
         let source = Source::deserialize(json!(source)).ok().filter(|_| fields.is_empty());
-        let source =
-            source.ok_or_else(|| format!("an answer has just one of {SOURCES}, or `fails` with an `error`"))?;
+        let source = source.ok_or_else(|| {
+            format!("an answer has just one of {SOURCES}, or `never`, or `fails` with an `error`; this has {keys}")
+        })?;
         Ok(Self { source, given, with, pass, after_ms })
     }
 }
@@ -91,7 +93,7 @@ impl fmt::Display for Case {
                 }
             }
         }
-        writeln!(f, "transcript: |")?;
+        self.transcript.iter().try_for_each(|_| writeln!(f, "transcript: |"))?;
         self.transcript.iter().flat_map(|transcript| transcript.lines()).try_for_each(|line| writeln!(f, "  {line}"))
     }
 }

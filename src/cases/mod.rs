@@ -12,4 +12,4 @@ pub mod transcript;
 pub use case::{Case, Entry};
 pub use coverage::Coverage;
 pub use player::{Mode, Nobody, Played, Stage};
-pub use record::recorded;
+pub use record::{obstacle, recorded, topped_up};

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::case::{Answers, answers_for};
+use super::case::{Answers, answers_for, needed};
 use super::{Case, Entry};
 use crate::machine::{
     Ending, Event, Failure, Given, Job, Millis, Order, Outcome, Prompt, Query, Reply, Report, Request, Run, Settings,
@@ -41,6 +41,8 @@ pub struct Played {
     pub events: Vec<(Millis, Event)>,
     /// Why the run could not be taken to its end.
     pub gap: Option<Box<Diagnostic>>,
+    /// The steps with answers left over.
+    pub unused: Vec<String>,
 }
 
 /// The person at a replay.
@@ -95,6 +97,17 @@ impl<'a> Stage<'a> {
     }
 
     pub async fn play(&self, case: &Case, mode: Mode<'_>, person: &mut impl Person) -> Played {
+        self.play_until(case, mode, person, std::future::pending()).await
+    }
+
+    /// `stop` cuts the run short, as a gap does.
+    pub async fn play_until(
+        &self,
+        case: &Case,
+        mode: Mode<'_>,
+        person: &mut impl Person,
+        stop: impl Future<Output = Ending>,
+    ) -> Played {
         let (agenda, places, reading, silent, functions) = Default::default();
         let (program, answers) = (self.program, case.answers.clone());
         let mut player = Player {
@@ -114,8 +127,11 @@ impl<'a> Stage<'a> {
             functions,
         };
         let mut events = Vec::new();
-        let gap = player.drive(self, &mut events).await.err();
-        Played { events, gap }
+        let gap = tokio::select! {
+            driven = player.drive(self, &mut events) => driven.err(),
+            _ = stop => Some(Diagnostic::error("the run was interrupted").into()),
+        };
+        Played { events, gap, unused: needed(&player.answers).collect() }
     }
 }
 
@@ -126,7 +142,7 @@ impl<P: Person> Player<'_, P> {
         loop {
             for order in run.handle(self.program, &stage.settings, self.now, report) {
                 match order {
-                    Order::Emit(Event::WaitNotified { .. }) | Order::Read(_) | Order::Memorise(..) => {}
+                    Order::Emit(Event::WaitNotified { .. }) | Order::Read(_) => {}
                     Order::Emit(event) => {
                         self.person.observe(&event).and_then(|()| self.person.flush()).ok();
                         events.push((self.now, event));

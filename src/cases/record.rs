@@ -2,7 +2,7 @@
 
 use super::case::{Answers, answers_for};
 use super::{Case, Entry, Mode, Nobody, Stage, transcript};
-use crate::machine::{Answer, Event, Given, Millis, Source};
+use crate::machine::{Answer, Event, Given, Millis, Remedy, Source, Status};
 use crate::program::{Program, Value};
 use crate::syntax::Diagnostic;
 
@@ -27,13 +27,49 @@ pub async fn recorded(
         let mut case = Case { answers: answers(&events, is_exact), ..blank.clone() };
         let played = Stage::new(program, &case)?.play(&case, Mode::Replay, &mut Nobody).await;
         let text = transcript::of(&played.events);
-        let is_faithful = played.gap.is_none() && sorted(&text) == wanted;
+        let is_faithful = played.gap.is_none() && played.unused.is_empty() && sorted(&text) == wanted;
         if is_faithful || is_exact {
             case.transcript = Some(text);
             return played.gap.map_or(Ok((case, is_faithful)), Err);
         }
         is_exact = true;
     }
+}
+
+/// `case` with the answers of a run that did not get to its end, so that the next recording need not get them again.
+pub fn topped_up(mut case: Case, events: &[(Millis, Event)]) -> Case {
+    let is_had = |answer: &Answer| answer.outcome != Given::Never && !is_end_of_input(answer);
+    let had: Vec<_> = events
+        .iter()
+        .filter(|(_, event)| matches!(event, Event::Answered(answer) if is_had(answer)))
+        .cloned()
+        .collect();
+    let mut new = answers(&had, false);
+    for (_, event) in &had {
+        let Event::Answered(answer) = event else { continue };
+        let (old, new) = (answers_for(&mut case.answers, &answer.query), answers_for(&mut new, &answer.query));
+        if new.len() >= old.len() {
+            *old = std::mem::take(new);
+        }
+    }
+    case
+}
+
+/// Why the run that has these events cannot be made a case.
+pub fn obstacle(events: &[(Millis, Event)]) -> Option<&'static str> {
+    let mut status = None;
+    for (_, event) in events {
+        match event {
+            Event::RunResumed { resumption, .. }
+                if status.take() == Some(Status::Failed) || resumption.remedy == Some(Remedy::Skip) =>
+            {
+                return Some("was taken over, or had a step skipped");
+            }
+            Event::RunEnded { status: ended, .. } => status = Some(*ended),
+            _ => {}
+        }
+    }
+    matches!(status, None | Some(Status::Interrupted | Status::Cancelled)).then_some("did not get to its end")
 }
 
 /// The events as they would have been had the run never stopped and been resumed.

@@ -23,12 +23,10 @@ pub fn untimed(transcript: &str) -> impl Iterator<Item = &str> {
     transcript.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(CLOCK))
 }
 
-/// How `actual` differs from `expected`, if it does. Times count only if `expected` has any.
+/// How `actual` differs from `expected`, if it does.
 pub fn diff(expected: &str, actual: &str) -> Option<String> {
-    let is_timed = expected.lines().any(|line| line.trim().starts_with(CLOCK));
     let [expected, actual] = [expected, actual].map(|text| -> String {
-        let lines =
-            text.lines().map(str::trim).filter(|line| !line.is_empty() && (is_timed || !line.starts_with(CLOCK)));
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         lines.flat_map(|line| [line, "\n"]).collect()
     });
     let diff = || similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("case", "run").to_string();
@@ -53,6 +51,7 @@ pub fn line(event: &Event) -> Option<String> {
             let with = answer.query.with.as_ref().map_or(String::new(), |with| format!(" with {}", flow(with)));
             format!("{} does {}{with}", answer.query.agent, words(&answer.query.text))
         }
+        Event::Remembered { agent, key, value } => format!("{agent} remembers {} as {}", words(key), flow(value)),
         Event::Triggered { agent, playbook } => format!("{agent} is triggered to run {playbook}"),
         Event::AgentCreated { agent, created, .. } => format!("{agent} creates {created}"),
         Event::ApprovalRequested { agent, tool, arguments } => {

@@ -213,8 +213,9 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as `name=value`")
 }
 
-fn age(text: &str) -> Result<Duration, jiff::Error> {
-    text.parse::<jiff::Span>()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours())?.try_into()
+fn age(text: &str) -> Result<Duration, &'static str> {
+    let read = || text.parse::<jiff::Span>()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours())?.try_into();
+    read().map_err(|_: jiff::Error| "give a number and a unit, as in 30d, 12h or 0s")
 }
 
 #[derive(Args)]

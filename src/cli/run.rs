@@ -1,6 +1,7 @@
 //! `playbooks run` and `playbooks resume`. All that can be refused is refused before the first step.
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -89,7 +90,7 @@ pub fn resume(arguments: &arguments::Resume) -> Result<Exit, Refused> {
             Diagnostic::error(format!("cannot enter {}, where the run started: {error}", origin.folder.display()));
         refuse(&error.hint("make that folder again"), None)
     })?;
-    let surroundings = Surroundings::of(&origin.files[0])?;
+    let surroundings = Surroundings::of(Path::new(&record.file))?;
     lease.store().keep_out(secrets(&stored.program, &surroundings.environment));
     let (program, old, run) = lease.restore()?;
     let mut origin = runs::origin(lease.origin()?)?;
@@ -98,7 +99,12 @@ pub fn resume(arguments: &arguments::Resume) -> Result<Exit, Refused> {
     let mut launch = Launch::prepare(program, surroundings, &origin.terms, !view.non_interactive)?;
     launch.settings =
         Settings { variables: old.variables, started: old.started, memory: old.memory, ..launch.settings };
-    lease.describe(setup(&launch, &origin)?);
+    lease.describe(Setup { file: record.file.clone(), ..setup(&launch, &origin)? });
+    for (_, event) in if record.status == "crashed" { lease.last_events()? } else { Vec::new() } {
+        if let Event::Said { text, .. } = event {
+            note(&format!("{DIM}said just before the crash:{DIM:#} {}", printable(&text)));
+        }
+    }
     let remedy = arguments.retry.then_some(Remedy::Retry).or(arguments.skip.then_some(Remedy::Skip));
     let report = Report::Resumed(Resumption { text: arguments.answer.clone(), remedy });
     with_servers(launch, &record.id, view, async |launch, _, stop| {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::launch::real;
 use super::{Refused, file, note};
 
 pub struct Surroundings {
@@ -26,7 +27,8 @@ impl Surroundings {
     pub fn of(program: &Path) -> Result<Self, Refused> {
         let beside = program.parent().unwrap_or(Path::new("")).to_owned();
         let here = std::env::current_dir().unwrap_or_default();
-        let is_within_current = program.canonicalize().is_ok_and(|program| program.starts_with(&here));
+        let is_within_current =
+            real(&here.join(program)).starts_with(&here) && (program.exists() || program.is_absolute());
         let mut surroundings =
             Self { folder: here.join(&beside), environment: BTreeMap::new(), beside, is_within_current };
         let file = surroundings.find(".env").filter(|found| !found.is_foreign);

@@ -8,8 +8,8 @@ use super::remark::dollars;
 use super::runs::started;
 use crate::adapters::store::Record;
 use crate::cases::transcript;
-use crate::machine::{Event, Given, Millis, Remedy, Source, Usage};
-use crate::program::Program;
+use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Usage};
+use crate::program::{Program, Value};
 use crate::syntax::text::{count, printable};
 
 const COLUMNS: [&str; 8] = ["At", "Performer", "Line", "Verdict", "Took", "Tokens", "Cost", "Step"];
@@ -22,6 +22,8 @@ pub struct Timeline<'p> {
     /// The latest row of each agent and branch, and the latest that it has for each line.
     latest: HashMap<(Arc<str>, u64), usize>,
     on_line: HashMap<(Arc<str>, u64, usize), usize>,
+    /// No step has started since a `--skip`, so a result stands for one that was passed over.
+    is_skipping: bool,
     requests: u32,
     usage: Option<Usage>,
 }
@@ -50,12 +52,13 @@ impl<'p> Timeline<'p> {
         let texts =
             steps.map(|(playbook, step)| ((playbook.name.clone(), step.number.clone(), step.line), step.text.as_str()));
         let (rows, latest, on_line) = Default::default();
-        Self { program, texts: texts.collect(), rows, latest, on_line, requests: 0, usage: None }
+        Self { program, texts: texts.collect(), rows, latest, on_line, is_skipping: false, requests: 0, usage: None }
     }
 
     pub fn add(&mut self, at: Millis, event: &Event) {
         match event {
             Event::StepStarted { agent, playbook, step, line, pass } => {
+                self.is_skipping = false;
                 let before = self.latest.insert((agent.clone(), *pass), self.rows.len());
                 if let Some(Row::Step(step)) = before.map(|index| &mut self.rows[index]) {
                     step.until = Some(at);
@@ -85,6 +88,10 @@ impl<'p> Timeline<'p> {
                 self.usage.get_or_insert_default().add(*usage);
                 self.amend(agent, *pass, *line, |step| step.usage.get_or_insert_default().add(*usage));
             }
+            Event::Answered(answer) if self.is_skipping && answer.outcome == Given::Value(Value::Null) => {
+                let Query { agent, pass, line, .. } = &answer.query;
+                return self.amend(agent, *pass, *line, |step| step.verdict = "skipped".to_owned());
+            }
             Event::Answered(answer) => self.amend(&answer.query.agent, answer.query.pass, answer.query.line, |step| {
                 if step.helper != Some(Source::Model)
                     && ![Source::Plan, Source::Triggers, Source::Aside].contains(&answer.query.source)
@@ -96,6 +103,7 @@ impl<'p> Timeline<'p> {
                 }
             }),
             Event::RunResumed { resumption, .. } => {
+                self.is_skipping = resumption.remedy == Some(Remedy::Skip);
                 let remedy = resumption
                     .remedy
                     .map_or("", |remedy| if remedy == Remedy::Retry { " with --retry" } else { " with --skip" });

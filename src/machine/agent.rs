@@ -134,7 +134,7 @@ impl Agent {
                     }
                 });
             }
-            Input::Revive { resumption, waiting } => self.revive(&resumption, waiting, &mut transition),
+            Input::Revive { resumption, skips, waiting } => self.revive(&resumption, skips, waiting, &mut transition),
             Input::Continue => {}
         }
         self.work(&mut transition);

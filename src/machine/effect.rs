@@ -62,6 +62,8 @@ pub enum Input {
     /// The run is resumed. `waiting` is the task, if any, whose wait a person takes over.
     Revive {
         resumption: Resumption,
+        /// Whether to go on past a step that failed.
+        skips: bool,
         waiting: Option<TaskId>,
     },
     /// The run is ending: drop all work, and run the playbooks that are for the end.
@@ -130,8 +132,6 @@ pub enum Effect {
     Watch(Ticket, Watch),
     /// Ends a job, a question or a watch.
     Cancel(Ticket),
-    /// Keys of `$memory` that have changed. One with no value is gone.
-    Memorise(Vec<(String, Option<Value>)>),
     End,
     Skip(String),
     /// A task has stopped at a step that failed, and may be taken over there.

@@ -40,6 +40,13 @@ pub enum Event {
         holds: bool,
     },
     Answered(Box<Answer>),
+    /// A key of `$memory` has changed. With no value, it is gone.
+    Remembered {
+        agent: Arc<str>,
+        key: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        value: Option<Value>,
+    },
     StepFailed {
         agent: Arc<str>,
         line: usize,

@@ -24,9 +24,10 @@ impl Task {
         matches!(self.state, State::Failed)
     }
 
-    /// How many frames lie under the outermost Python function that is under way. It ended with its process.
+    /// How many frames lie under the outermost Python function that ended with its process, and is not yet to start again.
     fn lost_function(&self) -> Option<usize> {
-        let depth = self.frames().position(|frame| frame.progress.coroutine.is_some())?;
+        let depth =
+            self.frames().position(|frame| frame.progress.coroutine.as_ref().is_some_and(|own| !own.is_lost))?;
         (depth < self.callers.len() || !self.has_failed()).then_some(depth)
     }
 }
@@ -41,9 +42,15 @@ impl Agent {
         self.tasks.values().filter_map(|task| Some(task.frames().nth(task.lost_function()?)?.step(program).span))
     }
 
-    pub(super) fn revive(&mut self, resumption: &Resumption, waiting: Option<TaskId>, transition: &mut Transition) {
+    pub(super) fn revive(
+        &mut self,
+        resumption: &Resumption,
+        skips: bool,
+        waiting: Option<TaskId>,
+        transition: &mut Transition,
+    ) {
         for id in self.tasks.keys().copied().collect::<Vec<_>>() {
-            self.turn(id, transition, |turn| turn.revive(resumption, waiting == Some(id)));
+            self.turn(id, transition, |turn| turn.revive(resumption, skips, waiting == Some(id)));
         }
     }
 }
@@ -85,11 +92,27 @@ impl Turn<'_> {
         true
     }
 
-    fn revive(&mut self, Resumption { text, remedy }: &Resumption, is_taken_over: bool) {
-        let skips = *remedy == Some(Remedy::Skip);
-        if let Some(depth) = self.task.lost_function() {
+    fn revive(&mut self, Resumption { text, remedy }: &Resumption, skips: bool, is_taken_over: bool) {
+        if let Some(depth) = self.task.lost_function().filter(|_| *remedy == Some(Remedy::Skip)) {
             self.unwind(depth);
-            return if skips { self.leave(Ok(Value::Null)) } else { self.task.frame.progress = Progress::default() };
+            return self.leave(Ok(Value::Null));
+        }
+        let (has_failed, task) = (self.task.has_failed(), &mut *self.task);
+        let frames = task.callers.iter_mut().chain([&mut task.frame]);
+        frames.filter_map(|frame| frame.progress.coroutine.as_mut()).for_each(|coroutine| coroutine.is_lost = true);
+        if let Some(coroutine) = &mut task.frame.progress.coroutine {
+            if has_failed {
+                coroutine.forget_failures();
+            }
+            if has_failed || coroutine.is_running() {
+                self.unwind(self.task.callers.len());
+                self.task.frame.failed_at = None;
+                return if has_failed && skips {
+                    self.leave(Ok(Value::Null))
+                } else {
+                    self.task.frame.progress.log.clear()
+                };
+            }
         }
         if self.task.has_failed() {
             self.task.state = State::Ready;
@@ -110,15 +133,14 @@ impl Turn<'_> {
             frame.go_to(position);
         }
         // What the step's calls have returned is kept, so that none is made twice.
-        let Progress { log, reached, result, coroutine, .. } = std::mem::take(&mut frame.progress);
-        let log = if coroutine.is_some() { Vec::new() } else { log };
+        let Progress { log, reached, result, .. } = std::mem::take(&mut frame.progress);
         frame.progress = Progress { log, reached, result, guidance: text.clone(), ..Progress::default() };
         frame.returns.clear();
         text.iter()
             .for_each(|text| self.remember_value(|| "the user took over, and said".to_owned(), &text.as_str().into()));
     }
 
-    /// Goes on after the step in hand and its sub-steps.
+    /// Goes on after the step in hand and its sub-steps. What it would have assigned is null, and not left as it was.
     fn skip_step(&mut self) {
         let body = &self.program[self.task.frame.playbook].body;
         let frame = &mut self.task.frame;
@@ -126,5 +148,7 @@ impl Turn<'_> {
         let Some(step) = body.code.get(position).map(|instruction| &body.steps[instruction.step]) else { return };
         frame.loops.truncate(step.loops);
         frame.go_to(step.end);
+        let own = body.code[position..].iter().filter(|instruction| instruction.step == body.code[position].step);
+        own.flat_map(|instruction| instruction.op.targets()).for_each(|place| self.store(place, Value::Null));
     }
 }

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use super::agent::Transition;
-use super::{Agent, Effect};
+use super::{Agent, Effect, Event};
 use crate::program::{MEMORY, NOW, TODAY, Value};
 
 impl Agent {
@@ -31,11 +31,15 @@ impl Agent {
         let (Some(memory @ Value::Dict(new)), Value::Dict(old)) = (self.variable(MEMORY), &self.memorised) else {
             return;
         };
+        // Identity is only a short cut, since a checkpoint does not keep it.
         if !memory.is(&self.memorised) {
-            let changed = new.iter().filter(|(key, value)| old.get(*key).is_none_or(|old| !old.is(value)));
-            let gone = old.keys().filter(|key| !new.contains_key(*key)).map(|key| (key.clone(), None));
-            let changes = changed.map(|(key, value)| (key.clone(), Some(value.clone()))).chain(gone).collect();
-            transition.effects.push(Effect::Memorise(changes));
+            let changed =
+                new.iter().filter(|(key, value)| old.get(*key).is_none_or(|old| !old.is(value) && old != *value));
+            let gone = old.keys().filter(|key| !new.contains_key(*key)).map(|key| (key, None));
+            for (key, value) in changed.map(|(key, value)| (key, Some(value.clone()))).chain(gone) {
+                let agent = transition.program[self.address.agent].name.clone();
+                transition.effects.push(Effect::Emit(Event::Remembered { agent, key: key.clone(), value }));
+            }
             self.memorised = memory.clone();
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Address, AgentId, Callee, Piece, Place, Prose, Term};
+use super::{Function, Role};
 
 /// A place in a playbook's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,6 +183,31 @@ impl Sender {
 }
 
 impl Op {
+    /// The variables that it gives a new value, which leaves out one that it only adds to.
+    pub fn targets(&self) -> Vec<&Place> {
+        let is_update = |term: &Term, place: &Place| {
+            let base = match term {
+                Term::Chain(first, _) => &**first,
+                Term::Apply(Function::Put, arguments) => &arguments[0],
+                _ => return false,
+            };
+            matches!(base, Term::Read(read) if read == place)
+        };
+        match self {
+            Self::Evaluate { term, into } => into.iter().filter(|place| !is_update(term, place)).collect(),
+            Self::Ask { into, .. } | Self::Consult { into, .. } | Self::Command { into, .. } | Self::Leave { into } => {
+                into.iter().collect()
+            }
+            Self::Prose(prose) => prose
+                .variables
+                .iter()
+                .filter(|own| matches!(own.role, Role::Assigned | Role::Introduced))
+                .map(|own| &own.place)
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn prose(&self) -> Option<&Prose> {
         match self {
             Self::Prose(prose)

@@ -187,6 +187,12 @@ pub struct Exit {
 }
 
 impl Program {
+    /// The place of the step that an event names.
+    pub fn span_of_step(&self, playbook: &str, line: usize) -> Option<Span> {
+        let mut steps = self.playbooks.iter().filter(|own| &*own.name == playbook).flat_map(|own| &own.body.steps);
+        steps.find(|step| step.line == line).map(|step| step.span)
+    }
+
     pub fn agent_ids(&self) -> impl Iterator<Item = AgentId> + use<> {
         (0..self.agents.len()).map(AgentId)
     }

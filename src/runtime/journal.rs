@@ -1,12 +1,10 @@
 //! What is kept of a run. The same reports give the same run, so a checkpoint and the reports
 //! since then are all of it, and a step costs nothing for the variables that it leaves alone.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Ending, Event, Millis, Order, Report, Run, Settings};
-use crate::program::{Program, Value};
+use crate::program::Program;
 use crate::syntax::Diagnostic;
 
 /// Reports that nothing outside has seen the outcome of can wait, but not without bound.
@@ -39,7 +37,6 @@ pub struct Entry {
 pub struct Batch {
     pub entries: Vec<Entry>,
     pub events: Vec<(Millis, Event)>,
-    pub memory: Vec<(Arc<str>, String, Option<Value>)>,
     pub ending: Option<Ending>,
     /// A side effect follows, so this must outlast a power cut, and not just the process.
     pub must_sync: bool,
@@ -57,16 +54,13 @@ impl Batch {
                     self.starts_work |= !job.is_background();
                     self.must_sync |= !job.is_repeatable(program);
                 }
-                Order::Memorise(agent, changes) => {
-                    self.memory.extend(changes.iter().map(|(key, value)| (agent.clone(), key.clone(), value.clone())));
-                }
                 Order::Finish(ending) => self.ending = Some(ending.clone()),
             }
         }
     }
 
     pub(super) fn is_due(&self) -> bool {
-        self.starts_work || !self.events.is_empty() || !self.memory.is_empty() || self.entries.len() >= MAX_UNWRITTEN
+        self.starts_work || !self.events.is_empty() || self.entries.len() >= MAX_UNWRITTEN
     }
 }
 

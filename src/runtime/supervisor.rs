@@ -140,7 +140,6 @@ impl<P: Person> Supervisor<'_, P> {
                 Order::Start(ticket, job) => self.start(ticket, job),
                 Order::Cancel(ticket) => self.jobs.remove(&ticket).iter().for_each(AbortHandle::abort),
                 Order::Read(prompt) => self.person.listen(prompt),
-                Order::Memorise(..) => {}
                 Order::Finish(ending) => {
                     self.person.listen(None);
                     return Break(match shown.and_then(|()| self.person.flush()) {

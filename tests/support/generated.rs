@@ -34,6 +34,7 @@ const STEPS: &[&str] = &[
     "WaitForMessage(user)",
     "Have Post deliver it",
     "$xs = [$x]",
+    "$memory.seen = [$x]",
     "Cal.Serve()",
     "Create a Cal",
     "Talk(attendees=[\"Ann\", \"Bob\", \"Cal\"])",
@@ -105,7 +106,7 @@ pub fn restored<T: Serialize + DeserializeOwned>(value: &T) -> T {
 
 pub fn settings(rng: &mut Rng) -> Settings {
     let habits = Habits { fuse: rng.bool(), context_bytes: 300 };
-    Settings { has_model: true, habits, attended: rng.bool(), ..Settings::default() }
+    Settings { has_model: true, habits, attended: rng.bool(), memory: Some(Default::default()), ..Settings::default() }
 }
 
 pub fn outcome(job: &Job, rng: &mut Rng) -> Outcome {

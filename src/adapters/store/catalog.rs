@@ -79,12 +79,16 @@ impl Store {
         })
     }
 
-    pub fn stored(&self, record: &Record) -> Result<Stored> {
+    /// The run's program, origin and settings, as they are stored.
+    pub(super) fn sealed(&self, key: i64) -> rusqlite::Result<(String, String, String)> {
         let query = "SELECT programs.program, origin, settings FROM runs JOIN programs ON hash = runs.program \
                      JOIN setups ON run = key WHERE key = ?";
+        self.connection.query_one(query, [key], |row| row.try_into())
+    }
+
+    pub fn stored(&self, record: &Record) -> Result<Stored> {
         self.attempt(|| {
-            let (program, origin, settings): (String, String, String) =
-                self.connection.query_one(query, [record.key], |row| row.try_into())?;
+            let (program, origin, settings) = self.sealed(record.key)?;
             let vault = &self.vault;
             Ok(Stored {
                 program: vault.masked(&program)?,
@@ -124,7 +128,7 @@ impl Store {
             let mut agents: BTreeMap<String, IndexMap<String, Value>> = BTreeMap::new();
             for row in query.query_map([file], |row| row.try_into())? {
                 let (agent, key, value): (String, String, String) = row?;
-                agents.entry(agent).or_default().insert(self.vault.unseal(&key)?, self.vault.unseal(&value)?);
+                agents.entry(agent).or_default().insert(self.vault.best_effort(&key)?, self.vault.best_effort(&value)?);
             }
             Ok(agents.into_iter().map(|(agent, entries)| (agent, Value::Dict(entries.into()))).collect())
         })
@@ -142,9 +146,17 @@ impl Store {
                     Err(Fault::Refused(_)) => continue,
                     lock => lock?,
                 };
+                // It may have been resumed since it was chosen.
+                if self
+                    .connection
+                    .execute("DELETE FROM runs WHERE key = ? AND updated_ms <= ?", [record.key, before])?
+                    == 0
+                {
+                    continue;
+                }
                 let folder = self.home.join("runs").join(&record.id);
                 folder.exists().then(|| std::fs::remove_dir_all(folder)).transpose()?;
-                pruned += self.connection.execute("DELETE FROM runs WHERE key = ?", [record.key])?;
+                pruned += 1;
                 lock.retire();
             }
             self.connection.execute("DELETE FROM programs WHERE hash NOT IN (SELECT program FROM runs)", [])?;

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::lock::{self, Lock};
 use super::{Fault, Record, Result, Store, now_ms, sha256};
-use crate::machine::{Ending, Run, Settings};
+use crate::machine::{Ending, Event, Millis, Run, Settings};
 use crate::program::Program;
 use crate::runtime::{Batch, Entry, Journal, restore};
 use crate::syntax::Source;
@@ -42,6 +42,8 @@ pub struct Lease {
     written: usize,
     checkpoint: usize,
     is_syncing: bool,
+    /// When the run was last marked as changed.
+    touched_ms: i64,
 }
 
 impl Store {
@@ -56,7 +58,6 @@ impl Store {
     pub fn take_up(self, id: &str) -> Result<Lease> {
         let mut lease = self.lease(id, GLANCE)?;
         lease.find_place()?;
-        std::fs::remove_file(lease.cancellation()).ok();
         Ok(lease)
     }
 
@@ -82,7 +83,7 @@ impl Store {
 
     fn lease(self, id: &str, patience: Duration) -> Result<Lease> {
         let lock = self.attempt(|| Lock::take(&self.home, id, patience))?;
-        let (key, program, setup, file, batch, written, checkpoint, is_syncing) = Default::default();
+        let (key, program, setup, file, batch, written, checkpoint, is_syncing, touched_ms) = Default::default();
         Ok(Lease {
             store: self,
             lock,
@@ -95,6 +96,7 @@ impl Store {
             written,
             checkpoint,
             is_syncing,
+            touched_ms,
         })
     }
 }
@@ -136,27 +138,24 @@ impl Lease {
 
     /// As [`Setup::origin`], with its secrets filled in.
     pub fn origin(&self) -> Result<Json> {
-        let origin = || {
-            self.store
-                .connection
-                .query_one("SELECT origin FROM setups WHERE run = ?", [self.key], |row| row.get::<_, String>(0))
-        };
-        self.store.attempt(|| self.store.vault.unseal(&origin()?))
+        self.store.attempt(|| self.store.vault.unseal(&self.store.sealed(self.key.unwrap_or_default())?.1))
+    }
+
+    /// The events of the last commit. A crash may have come before they were shown.
+    pub fn last_events(&self) -> Result<Vec<(Millis, Event)>> {
+        let query = "SELECT events FROM events WHERE (run, batch) = (?, ?)";
+        self.store.attempt(|| {
+            let events = self.store.connection.query_one(query, (self.key, self.batch), |row| row.get::<_, String>(0));
+            events.optional()?.map_or(Ok(Vec::new()), |events| self.store.vault.masked(&events))
+        })
     }
 
     /// The program, the settings and the state, as they were at the last commit.
     pub fn restore(&self) -> Result<(Program, Settings, Run)> {
         let (Store { connection, vault, .. }, key) = (&self.store, self.key);
         self.store.attempt(|| {
-            let query = "SELECT programs.program, version, settings FROM runs JOIN programs ON hash = runs.program \
-                         JOIN setups ON run = key WHERE key = ?";
-            let (program, version, settings): (String, String, String) =
-                connection.query_one(query, [key], |row| row.try_into())?;
+            let (program, _, settings) = self.store.sealed(key.unwrap_or_default())?;
             let (program, settings): (Program, Settings) = (vault.unseal(&program)?, vault.unseal(&settings)?);
-            if sha256(program.source.text()) != version {
-                let problem = "the program's text holds a secret that has changed since".to_owned();
-                return Err(Fault::refused(problem, "resume it with the environment that it started in"));
-            }
             let state = connection
                 .query_one("SELECT state FROM checkpoints WHERE run = ?", [key], |row| row.get::<_, String>(0));
             let checkpoint = state.optional()?.map(|state| vault.unseal(&state)).transpose()?.unwrap_or_default();
@@ -206,8 +205,12 @@ impl Lease {
             )?;
         } else {
             execute("INSERT INTO journal VALUES (?, ?, ?)", params![key, number, entries])?;
+            if now / 1_000 != self.touched_ms / 1_000 {
+                execute("UPDATE runs SET updated_ms = ? WHERE key = ?", params![now, key])?;
+            }
         }
-        for (agent, name, value) in &batch.memory {
+        for (_, event) in &batch.events {
+            let Event::Remembered { agent, key: name, value } = event else { continue };
             let (name, value) = (vault.seal(name)?, value.as_ref().map(|value| vault.seal(value)).transpose()?);
             let keep = "INSERT INTO memory VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value";
             match value {
@@ -220,6 +223,7 @@ impl Lease {
         }
         transaction.commit()?;
         (self.key, self.batch, self.program, self.setup) = (Some(key), number, None, None);
+        self.touched_ms = now;
         self.written = if is_due { 0 } else { self.written + events.len() + entries.len() };
         self.checkpoint = state.map_or(self.checkpoint, |state| state.len());
         if is_over {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::Fault;
+use super::{Fault, sha256};
 use crate::runtime::{MASK, MIN_IN_DATA};
 
 const CLOSE: &str = "}}";
@@ -23,32 +23,30 @@ impl Vault {
 
     pub fn hold(&mut self, secrets: Vec<(String, String)>) {
         for (name, secret) in secrets.into_iter().filter(|(_, secret)| secret.len() >= MIN_IN_DATA) {
+            // Enough of a hash to notice another value under that name, and too little to find this one by.
+            let name = format!("{name} {}", &sha256(&format!("{}{secret}", self.open))[..4]);
             // A prompt has its values as JSON.
             self.secrets.extend([(name.clone(), secret.clone()), (format!("{name} quoted"), escaped(&secret))]);
         }
         self.secrets.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.len()));
     }
 
-    pub fn seal(&self, value: &impl Serialize) -> Result<String, Fault> {
+    pub fn seal<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<String, Fault> {
         let text = serde_json::to_string(value)?;
-        if !self.secrets.iter().any(|(_, secret)| text.contains(&escaped(secret))) {
+        let mut present = self.secrets.iter().filter(|(_, secret)| text.contains(&escaped(secret))).peekable();
+        if present.peek().is_none() {
             return Ok(text);
         }
-        Ok(self.conceal(serde_json::to_value(value)?).to_string())
-    }
-
-    fn conceal(&self, json: Json) -> Json {
-        let hide = |text: String| {
-            self.secrets
-                .iter()
-                .fold(text, |text, (name, secret)| text.replace(secret, &format!("{}{name}{CLOSE}", self.open)))
-        };
-        match json {
-            Json::String(text) => hide(text).into(),
-            Json::Array(items) => items.into_iter().map(|item| self.conceal(item)).collect(),
-            Json::Object(entries) => entries.into_iter().map(|(key, item)| (hide(key), self.conceal(item))).collect(),
-            other => other,
+        let mut json = serde_json::to_value(value)?;
+        for (name, secret) in present {
+            let concealed = conceal(&json, secret, &format!("{}{name}{CLOSE}", self.open));
+            // A password such as `playbooks` is one of the format's own words, and so is in every store.
+            let is_word = secret.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+            if !is_word || self.masked::<T>(&concealed.to_string()).is_ok() {
+                json = concealed;
+            }
         }
+        Ok(json.to_string())
     }
 
     /// For a run that is to go on, which needs each secret.
@@ -57,11 +55,16 @@ impl Vault {
             self.secrets.iter().find(|(name, _)| name == wanted).map(|(_, secret)| escaped(secret)).ok_or_else(|| {
                 let name = wanted.split(' ').next().unwrap_or_default();
                 Fault::refused(
-                    format!("the run holds the secret `{name}`, which is not set"),
-                    "set it in the environment",
+                    format!("the run holds the secret `{name}`, which is not set or has changed"),
+                    "set it as it was when the run started",
                 )
             })
         })
+    }
+
+    /// For `$memory`, which must not stop new runs for ever once a secret has been replaced.
+    pub fn best_effort<T: DeserializeOwned>(&self, text: &str) -> Result<T, Fault> {
+        self.unseal(text).or_else(|_| self.masked(text))
     }
 
     /// For a person to look at.
@@ -79,6 +82,18 @@ impl Vault {
         let mut reader = serde_json::Deserializer::from_str(&filled);
         reader.disable_recursion_limit();
         Ok(T::deserialize(&mut reader)?)
+    }
+}
+
+fn conceal(json: &Json, secret: &str, reference: &str) -> Json {
+    match json {
+        Json::String(text) => text.replace(secret, reference).into(),
+        Json::Array(items) => items.iter().map(|item| conceal(item, secret, reference)).collect(),
+        Json::Object(entries) => entries
+            .iter()
+            .map(|(key, item)| (key.replace(secret, reference), conceal(item, secret, reference)))
+            .collect(),
+        other => other.clone(),
     }
 }
 

@@ -20,10 +20,10 @@ type Trace = BTreeMap<(String, u64), Vec<String>>;
 /// How the case fails, if any of its runs went another way.
 pub async fn trial(name: &Path, subject: Subject, arguments: &Test) -> Result<Option<String>, Refused> {
     let expected = subject.stage()?.play(&subject.case, Mode::Replay, &mut Nobody).await;
-    let Subject { case, files, program } = subject;
-    if let Some(gap) = &expected.gap {
-        return Err(refuse(gap, Some(&program.source)));
+    if let Some(failure) = super::mismatch(&subject, &expected) {
+        return Ok(Some(failure));
     }
+    let Subject { case, files, program } = subject;
     let runtime = Launch::offline(program, Surroundings::of(&files[0])?, &arguments.terms)?.runtime();
     let (mut stage, real) = (Stage::new(&runtime.program, &case)?, runtime.settings.clone());
     if stage.settings.has_model && !real.has_model {

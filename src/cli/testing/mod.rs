@@ -83,29 +83,28 @@ async fn replay(
 fn mismatch(Subject { program, case, .. }: &Subject, played: &Played) -> Option<String> {
     let shown = |diagnostic: &Diagnostic| diagnostic.render(Some(&program.source), false).replacen("error: ", "", 1);
     if let Some(gap) = &played.gap {
-        return Some(shown(gap));
+        let unused = played.unused.first().map(|step| format!("\nthe first answer that is still unused is for {step}"));
+        return Some(shown(gap) + &unused.unwrap_or_default());
     }
     let Some(expected) = &case.transcript else {
         return Some("it has no `transcript`; `--record` writes one".to_owned());
     };
-    let diff = transcript::diff(expected, &transcript::of(&played.events))?;
+    let Some(diff) = transcript::diff(expected, &transcript::of(&played.events)) else {
+        let unused = (!played.unused.is_empty()).then(|| played.unused.join("\n  "))?;
+        return Some(format!(
+            "no step used the answers for these; if that is meant, `--record` drops them\n  {unused}"
+        ));
+    };
     // The step in hand when the first line came that the case does not have.
     let (mut lines, mut step) = (transcript::untimed(expected), None);
     for (_, event) in &played.events {
-        if let Event::StepStarted { playbook, step: number, line, .. } = event {
-            step = Some((playbook, number, *line));
+        if let Event::StepStarted { playbook, line, .. } = event {
+            step = Some((playbook, *line));
         } else if transcript::line(event).is_some_and(|line| Some(line.trim()) != lines.next()) {
             break;
         }
     }
-    let span = step.and_then(|(name, number, line)| {
-        let mut steps = program
-            .playbooks
-            .iter()
-            .filter(|playbook| playbook.name == *name)
-            .flat_map(|playbook| &playbook.body.steps);
-        steps.find(|step| step.number == *number && step.line == line).map(|step| step.span)
-    });
+    let span = step.and_then(|(playbook, line)| program.span_of_step(playbook, line));
     let error = Diagnostic { span, ..Diagnostic::error("the transcript differs, from this step on") };
     Some(format!("{}\n{}", shown(&error.hint("if the change is meant, `--record` accepts it")), diff.trim_end()))
 }

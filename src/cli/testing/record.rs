@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 
 use super::subject::{self, Subject};
 use super::write;
-use crate::cases::{Case, Mode, Stage, recorded};
+use crate::cases::{Case, Mode, Stage, obstacle, recorded, topped_up, transcript};
 use crate::cli::arguments::Test;
 use crate::cli::launch::{Launch, real, scratch_folder};
 use crate::cli::piped::Piped;
 use crate::cli::remark::Remarks;
 use crate::cli::surroundings::Surroundings;
 use crate::cli::{Exit, Refused, file, note, refuse, report, run, runs};
-use crate::machine::{Event, Millis};
-use crate::program::{Program, compile};
+use crate::machine::{Event, Millis, Status};
+use crate::program::{Program, RUN, compile};
 use crate::runtime::Secrets;
+use crate::syntax::text::printable;
 use crate::syntax::{Diagnostic, Severity, Source};
 
 pub async fn record(arguments: &Test) -> Result<Exit, Refused> {
@@ -66,6 +67,11 @@ async fn new_case(path: &Path, program: &Path, arguments: &Test) -> Result<Exit,
     let record = store.find(run)?;
     let stored = store.stored(&record)?;
     store.events(&record, |at, event| events.push((at, event)))?;
+    let is_other = Path::new(&record.file).file_name() != real(program).file_name();
+    if let Some(problem) = obstacle(&events).or(is_other.then_some("is of another program")) {
+        let error = Diagnostic::error(format!("run {} {problem}, so it cannot be this case", record.id));
+        return Err(refuse(&error.hint("name another run, or record a live one by leaving out `--from`"), None));
+    }
     let origin = runs::origin(stored.origin)?;
     let folder = real(program).with_file_name("");
     let relative = |other: &PathBuf| {
@@ -88,7 +94,12 @@ async fn live(path: &Path, subject: Subject, is_new: bool, arguments: &Test) -> 
     let (servers, mut scratch, mut secrets) = (launch.servers.clone(), None, Secrets::default());
     launch.secrets.iter().for_each(|(_, secret)| secrets.add(secret));
     let work = async {
-        match servers.connect().await {
+        let mut stop = std::pin::pin!(run::interruption());
+        let connected = tokio::select! {
+            _ = &mut stop => return Ok(Exit::Interrupted),
+            connected = servers.connect() => connected,
+        };
+        match connected {
             Ok(catalog) => {
                 let diagnostics;
                 (launch.program, diagnostics) = compile(launch.program.source, &catalog);
@@ -108,6 +119,9 @@ async fn live(path: &Path, subject: Subject, is_new: bool, arguments: &Test) -> 
             case = Case { playbook: case.playbook, args: case.args, ..begun };
         } else {
             case.tools = begun.tools;
+            if launch.program.mentions(RUN) {
+                case = case.moved(Some(&scratch_folder(&mut scratch)?.to_string_lossy()));
+            }
         }
         let runtime = launch.runtime();
         let mut stage =
@@ -115,17 +129,21 @@ async fn live(path: &Path, subject: Subject, is_new: bool, arguments: &Test) -> 
         (stage.settings.budget, stage.settings.artifact_bytes) =
             (runtime.settings.budget, runtime.settings.artifact_bytes);
         let mut person = Piped::new(Remarks::new(false, false), false);
-        let played = stage.play(&case, Mode::Fill(&runtime), &mut person).await;
-        if let Some(gap) = played.gap {
-            report(&gap, Some(&runtime.program.source));
-            return Ok(Exit::Failed);
-        }
-        save(path, &runtime.program, &case, &played.events, &secrets).await
+        let played = stage.play_until(&case, Mode::Fill(&runtime), &mut person, stop).await;
+        let is_expected =
+            |event| transcript::line(event).is_some_and(|line| case.transcript.iter().any(|old| old.contains(&line)));
+        let (problem, exit) = match (played.gap, played.events.last()) {
+            (Some(gap), _) => (*gap, Exit::Failed),
+            (_, Some((_, last @ Event::RunEnded { status: Status::Parked, reason, .. }))) if !is_expected(last) => {
+                (Diagnostic::error(reason.clone().unwrap_or_default()), Exit::Parked)
+            }
+            _ => return save(path, &runtime.program, &case, &played.events, &secrets).await,
+        };
+        report(&problem, problem.span.map(|_| &runtime.program.source));
+        note("the case keeps the answers so far, and `--record` goes on from there");
+        keep(path, topped_up(case, &played.events), &secrets).map(|()| exit)
     };
-    let exit = tokio::select! {
-        _ = run::interruption() => Ok(Exit::Interrupted),
-        exit = work => exit,
-    };
+    let exit = work.await;
     servers.close().await;
     exit
 }
@@ -137,25 +155,33 @@ async fn save(
     events: &[(Millis, Event)],
     secrets: &Secrets,
 ) -> Result<Exit, Refused> {
-    let (case, is_faithful) = match recorded(program, blank, events).await {
-        Ok(recorded) => recorded,
-        Err(gap) => {
-            let hint = "a run that crashed, was taken over or had a step skipped cannot be replayed; record a live one";
-            report(&gap.hint(hint), Some(&program.source));
-            return Ok(Exit::Failed);
-        }
-    };
-    let text = secrets.text(&case.to_string());
-    Case::parse(&Source::new(path.display().to_string(), &text))
-        .map_err(|error| Box::new(Diagnostic { span: None, ..*error }))?;
+    let (case, is_faithful) =
+        recorded(program, blank, events).await.map_err(|gap| refuse(&gap, Some(&program.source)))?;
     if !is_faithful {
         note("warning: the replay does not do quite what the run did, so read the case's transcript");
     }
-    if std::fs::read_to_string(path).is_ok_and(|old| old == text) {
+    if let Some((_, Event::RunEnded { status: status @ (Status::Failed | Status::Parked), reason: Some(reason), .. })) =
+        events.last()
+    {
+        note(&format!(
+            "warning: the case expects the run to end as {}: {}",
+            status.name(),
+            printable(&secrets.text(reason))
+        ));
+    }
+    keep(path, case, secrets).map(|()| Exit::Done)
+}
+
+/// A file that says the same already is left as it is, with its comments.
+fn keep(path: &Path, case: Case, secrets: &Secrets) -> Result<(), Refused> {
+    let text = secrets.text(&case.moved(None).to_string());
+    let read = |text: &str| Case::parse(&Source::new(path.display().to_string(), text));
+    read(&text).map_err(|error| Box::new(Diagnostic { span: None, ..*error }))?;
+    if std::fs::read_to_string(path).is_ok_and(|old| read(&old).is_ok_and(|old| old.to_string() == text)) {
         note(&format!("{} is unchanged", path.display()));
     } else {
         write(path, &text)?;
         note(&format!("wrote {}", path.display()));
     }
-    Ok(Exit::Done)
+    Ok(())
 }

@@ -7,7 +7,6 @@ mod review;
 mod roster;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
 use desk::Desk;
 pub use desk::Prompt;
@@ -19,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::effect::Watch;
 use super::{Agent, Effect, Ending, Event, Input, Job, Millis, Outcome, Query, Resumption, Settings, Status, Ticket};
-use crate::program::{Address, AgentId, Invocation, Program, Value, When};
+use crate::program::{Address, AgentId, Invocation, Program, When};
 use crate::syntax::Diagnostic;
 
 /// A run that takes this many steps without a word from outside is in an endless loop.
@@ -54,8 +53,6 @@ pub enum Order {
     Cancel(Ticket),
     /// Read one line, or stop reading. It replaces any earlier such order.
     Read(Option<Prompt>),
-    /// Keep these changes to that agent's `$memory`. A key with no value is gone.
-    Memorise(Arc<str>, Vec<(String, Option<Value>)>),
     Finish(Ending),
 }
 
@@ -82,6 +79,8 @@ pub struct Run {
     failure: Option<Ending>,
     /// The playbooks that are for the end have been started.
     is_winding_up: bool,
+    /// The last resumption got no further than naming the steps in doubt.
+    has_named_doubts: bool,
     spent: Spent,
     unbroken_steps: u32,
 }
@@ -183,11 +182,11 @@ impl Round<'_> {
     fn hand(&mut self, address: Address, input: Input) -> Result<(), Ending> {
         let agent = self.run.agents.entry(address).or_insert_with(|| Agent::new(address));
         let effects = agent.handle(self.program, self.settings, self.run.now, input);
-        effects.into_iter().try_for_each(|effect| self.route(address, effect))
+        effects.into_iter().try_for_each(|effect| self.route(effect))
     }
 
     /// An error ends the run for good, since the effects after this one are lost.
-    fn route(&mut self, from: Address, effect: Effect) -> Result<(), Ending> {
+    fn route(&mut self, effect: Effect) -> Result<(), Ending> {
         match effect {
             Effect::Emit(event) => {
                 if let Event::StepStarted { playbook, line, .. } = &event {
@@ -206,9 +205,6 @@ impl Round<'_> {
                     self.withdraw(ticket);
                 }
             }
-            Effect::Memorise(changes) => {
-                self.orders.push(Order::Memorise(self.program[from.agent].name.clone(), changes))
-            }
             Effect::End => self.run.closing = Some(Ending::DONE),
             Effect::Skip(reason) => self.run.closing = Some(Ending::skipped(reason)),
             Effect::Halt(failure) => _ = self.run.failure.get_or_insert(Ending::failed(*failure.diagnostic)),
@@ -217,15 +213,13 @@ impl Round<'_> {
         Ok(())
     }
 
-    fn count_step(&mut self, playbook: &Arc<str>, line: usize) -> Result<(), Ending> {
+    fn count_step(&mut self, playbook: &str, line: usize) -> Result<(), Ending> {
         self.run.unbroken_steps += 1;
         if self.run.unbroken_steps <= MAX_UNBROKEN_STEPS {
             return Ok(());
         }
         let error = Diagnostic::error(format!("the run took {MAX_UNBROKEN_STEPS} steps without waiting for anything"));
-        let mut steps =
-            self.program.playbooks.iter().filter(|own| own.name == *playbook).flat_map(|own| &own.body.steps);
-        let span = steps.find(|step| step.line == line).map(|step| step.span);
+        let span = self.program.span_of_step(playbook, line);
         Err(Ending::broken(Diagnostic { span, ..error }.hint("check that the loop around this step can end")))
     }
 

@@ -11,8 +11,13 @@ const MAX_DOUBTS_SHOWN: usize = 10;
 impl Round<'_> {
     pub(super) fn resume(&mut self, resumption: Resumption) -> Result<(), Ending> {
         self.emit(Event::RunResumed { run: self.run.id.clone(), resumption: resumption.clone() });
-        if resumption.remedy.is_none() {
-            self.refuse_doubts()?;
+        let doubts = self.doubts();
+        // Beside a failure, a remedy could be meant for either. It is for the doubts once they have been named.
+        let is_unclear =
+            self.run.agents.values().any(Agent::has_failed) && self.run.failure.is_none() && !self.run.has_named_doubts;
+        self.run.has_named_doubts = !doubts.is_empty() && (resumption.remedy.is_none() || is_unclear);
+        if self.run.has_named_doubts {
+            return Err(parked_for(&doubts));
         }
         let run = &mut *self.run;
         run.closing.take_if(|ending| ending.status == Status::Parked);
@@ -24,7 +29,7 @@ impl Round<'_> {
         // Nobody has seen a failure that the run had yet to end with, so its step must not be tried again.
         let failure = run.failure.take();
         if failure.is_none() {
-            self.revive(&resumption)?;
+            self.revive(&resumption, doubts.is_empty() && resumption.remedy == Some(Remedy::Skip))?;
         }
         for ticket in begun {
             match self.run.jobs.get_mut(&ticket) {
@@ -50,7 +55,7 @@ impl Round<'_> {
     }
 
     /// Hands `resumption` to the agents that have failed, lost a Python function, or are taken over in a wait.
-    fn revive(&mut self, resumption: &Resumption) -> Result<(), Ending> {
+    fn revive(&mut self, resumption: &Resumption, skips: bool) -> Result<(), Ending> {
         let has_failed = self.run.agents.values().any(Agent::has_failed);
         let waiting = resumption
             .text
@@ -64,13 +69,13 @@ impl Round<'_> {
         };
         for address in self.run.agents.iter().filter(needs_it).map(|(address, _)| *address).collect::<Vec<_>>() {
             let waiting = waiting.filter(|(own, _)| *own == address).map(|(_, task)| task);
-            self.hand(address, Input::Revive { resumption: resumption.clone(), waiting })?;
+            self.hand(address, Input::Revive { resumption: resumption.clone(), skips, waiting })?;
         }
         Ok(())
     }
 
-    /// Parks the run again if some side effect may or may not have happened.
-    fn refuse_doubts(&self) -> Result<(), Ending> {
+    /// Where each side effect is that may or may not have happened.
+    fn doubts(&self) -> Vec<Span> {
         let program = self.program;
         let jobs = self.run.jobs.iter().filter(|(_, started)| {
             !started.is_held
@@ -78,16 +83,7 @@ impl Round<'_> {
                 && !matches!(started.job, Job::Work(Work::Python { .. }))
         });
         let functions = self.run.agents.values().flat_map(|agent| agent.lost_functions(program));
-        let doubts: Vec<Span> = jobs.map(|(ticket, _)| ticket.site.step(program).span).chain(functions).collect();
-        let Some(first) = doubts.first() else { return Ok(()) };
-        let mut error =
-            Diagnostic::error("this step was under way when the run stopped, so it may or may not have happened");
-        for span in doubts.iter().skip(1).take(MAX_DOUBTS_SHOWN) {
-            error = error.related(*span, "so was this one");
-        }
-        Err(Ending::parked(
-            error.at(*first).hint("find out, and then resume with `--retry` to do it again or `--skip` to go on"),
-        ))
+        jobs.map(|(ticket, _)| ticket.site.step(program).span).chain(functions).collect()
     }
 
     /// Gives `text` to whatever waits for the user, or else returns the task whose wait it takes over.
@@ -109,4 +105,11 @@ impl Round<'_> {
         }
         None
     }
+}
+
+fn parked_for(doubts: &[Span]) -> Ending {
+    let error = Diagnostic::error("this step was under way when the run stopped, so it may or may not have happened");
+    let others = doubts.iter().skip(1).take(MAX_DOUBTS_SHOWN);
+    let error = others.fold(error.at(doubts[0]), |error, span| error.related(*span, "so was this one"));
+    Ending::parked(error.hint("find out, and then resume with `--retry` to do it again or `--skip` to go on"))
 }
