@@ -1,6 +1,6 @@
 //! The gate in front of the calls that the model chooses.
 
-use playbooks::machine::Status;
+use playbooks::machine::{Autonomy, Status};
 use serde_json::json;
 
 use crate::support::Simulation;
@@ -67,4 +67,44 @@ fn a_person_sees_the_arguments_and_decides() {
 fn a_call_that_the_author_wrote_in_full_is_not_gated() {
     let simulation = Simulation::steps("- Post.delete_route(7)\n\n# Post\nremote:\n  command: server");
     assert_eq!(simulation.tool("delete_route", 0, Ok(json!("ok"))).run().says(&[]).calls.len(), 1);
+}
+
+fn at_level(level: Autonomy) -> Simulation {
+    Simulation::steps("- Say Post.get_route(7)\n\n# Post\nremote:\n  command: server")
+        .tool("get_route", 0, Ok(json!("north")))
+        .settings(|settings| {
+            settings.autonomy = [("Post.*".to_owned(), Autonomy::Manual), ("get_route".to_owned(), level)].into();
+        })
+}
+
+#[test]
+fn a_level_holds_even_for_a_call_that_is_written_in_full() {
+    at_level(Autonomy::Autonomous).run().says(&["north"]);
+    assert_parks(at_level(Autonomy::Confirm));
+    let allowed = |level| at_level(level).settings(|settings| settings.allow = vec!["Post.*".to_owned()]);
+    allowed(Autonomy::Confirm).run().says(&["north"]);
+    assert_parks(allowed(Autonomy::Supervised));
+    assert!(allowed(Autonomy::Manual).run().fails("is manual").calls.is_empty());
+}
+
+#[test]
+fn a_supervised_result_is_used_only_once_it_is_approved() {
+    at_level(Autonomy::Supervised).types_at(1, "yes").types_at(2, "yes").run().says(&["north"]);
+    assert!(
+        at_level(Autonomy::Supervised)
+            .types_at(1, "yes")
+            .types_at(2, "no")
+            .run()
+            .fails("result was denied")
+            .times("said")
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_step_that_needs_approval_needs_it_on_each_pass() {
+    let steps =
+        || Simulation::steps("- For each $n in [1, 2]\n  - Say $n\n    - Needs approval\n  - If $error, Say No");
+    steps().types_at(1, "yes").types_at(2, "no").run().says(&["1", "No"]);
+    steps().input("yes").run().ends(Status::Parked, "this step needs approval");
 }

@@ -32,12 +32,12 @@ fn each_example_prints_what_it_shows() {
     let search_path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
     let mut ran = 0;
     for (file, page) in pages() {
-        let mut test = Test::steps("- Return").file("programs/servers/weather.py", read("programs/servers/weather.py"));
+        let mut test = Test::steps("- Return").weather_server("programs/servers");
         for (info, text) in blocks(&page) {
             match info.split_once(' ').unwrap_or((&info, "")) {
                 ("markdown", "") => assert_has(&read("programs/refund-desk.md"), &text),
-                ("markdown" | "yaml", name) => test = test.file(name, text),
-                ("toml", _) => drop(Test::steps("- Return").file("playbooks.toml", text).run(0)),
+                ("toml", "") => drop(Test::steps("- Return").file("playbooks.toml", text).run(0)),
+                ("markdown" | "yaml" | "toml", name) => test = test.file(name, text),
                 ("console", _) => {
                     let (line, expected) = text.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
                     let mut shell = Command::new("sh");

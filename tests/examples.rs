@@ -2,17 +2,17 @@
 
 use serde_json::json;
 
-use crate::support::{Simulation, Test, files, read};
+use crate::support::{Simulation, Test, files, path, read};
 
 #[test]
 fn each_example_passes_its_cases() {
-    let examples = files("programs", "md");
-    let test = examples
-        .iter()
-        .chain(&files("programs", "yaml"))
-        .fold(Test::new(), |test, (path, text)| test.file(path.file_name().unwrap().to_str().unwrap(), text));
-    for (program, _) in examples {
-        test.exits(0, &format!("test {}", program.file_name().unwrap().display())).notes(" 0 failed");
+    for (program, _) in files("programs", "md").into_iter().chain([(path("programs/web-triage"), String::new())]) {
+        let output = Test::new().command("test").arg(&program).output().unwrap();
+        assert!(
+            output.status.success(),
+            "{program:?}: {}",
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+        );
     }
 }
 

@@ -88,7 +88,10 @@ fn the_grammar_and_the_parser_find_the_same_outline() {
         let found: Vec<String> = pairs
             .filter_map(|pair| match pair.as_rule() {
                 "agent" | "playbook" => pair.into_inner().as_str().lines().next()?.split('(').next().map(str::to_owned),
-                "step_text" => Some(pair.as_str().to_owned()),
+                // The parser keeps a step's title and settings apart from its text.
+                "step_text" if Setting::parse(pair.as_str()).is_none() => {
+                    pair.as_str().rsplit(".** ").next().map(str::to_owned)
+                }
                 _ => None,
             })
             .collect();

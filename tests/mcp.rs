@@ -179,9 +179,7 @@ fn assert_weather_runs(test: Test, file: &str, sky: &str) {
 
 #[test]
 fn the_weather_example_starts_its_own_server() {
-    let test = Test::new()
-        .file("p/weather.md", read("programs/weather.md"))
-        .file("p/servers/weather.py", read("programs/servers/weather.py"));
+    let test = Test::new().file("p/weather.md", read("programs/weather.md")).weather_server("p/servers");
     assert_weather_runs(test, "p/weather.md", "cloudy");
 }
 
@@ -209,13 +207,13 @@ fn the_official_sdks_server_works_over_both_transports() {
 
 #[test]
 fn a_memory_url_runs_the_files_server_or_else_the_file() {
-    let holder = "import runpy\nclass Server:\n    def run(self): runpy.run_path('weather.py')\nmcp = other = Server()\n\
+    let holder = "import runpy, sys\nsys.path.append('.')\nclass Server:\n    def run(self): runpy.run_path('weather.py')\nmcp = other = Server()\n\
                   if __name__ == '__main__': raise SystemExit('this would serve HTTP')";
     for url in ["weather.py", "./mcp.py", "mcp.py?var=other"] {
         Test::steps(&format!(
             "- Say Q.get_weather(98053).sky\n\n# Q\nremote:\n  transport: memory\n  url: memory://{url}"
         ))
-        .file("weather.py", read("programs/servers/weather.py"))
+        .weather_server(".")
         .file("mcp.py", holder)
         .run(0)
         .prints("cloudy\n");

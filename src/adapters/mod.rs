@@ -4,10 +4,11 @@ mod http;
 pub mod local;
 pub mod mcp;
 pub mod openai;
+mod passwords;
 mod secrets;
 pub mod store;
 
-pub use secrets::secrets;
+pub use secrets::{secret, secrets};
 
 /// Looks up a variable of the environment. An empty one counts as unset.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;

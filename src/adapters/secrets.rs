@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::program::Program;
+use crate::program::{Program, SECRET_PREFIX};
 
 /// Each with the name of its variable: those that look like secrets, and those that a `remote:` block names.
 pub fn secrets(program: &Program, environment: &BTreeMap<String, String>) -> Vec<(String, String)> {
@@ -22,9 +22,9 @@ pub(super) fn is_place(value: &str) -> bool {
 }
 
 /// The secret in a variable of the environment, if it has one.
-fn secret<'a>(name: &str, value: &'a str) -> Option<&'a str> {
-    const ENDINGS: [&str; 8] =
-        ["API_KEY", "APIKEY", "SECRET_KEY", "PRIVATE_KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD"];
+pub fn secret<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    const ENDINGS: [&str; 10] =
+        ["API_KEY", "APIKEY", "SECRET_KEY", "PRIVATE_KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "_PASS", "_PAT"];
     let name = name.to_uppercase();
     // `CACHE_KEY=production` is no secret, and masking it would spoil other text.
     let is_random_key = name.contains("KEY")
@@ -32,5 +32,9 @@ fn secret<'a>(name: &str, value: &'a str) -> Option<&'a str> {
         && value.contains(|c: char| c.is_ascii_digit())
         && !value.starts_with('/');
     let in_url = || Some(value.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.split_once(':')?.1);
-    if is_random_key || ENDINGS.iter().any(|ending| name.ends_with(ending)) { Some(value) } else { in_url() }
+    if is_random_key || name.starts_with(SECRET_PREFIX) || ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+        Some(value)
+    } else {
+        in_url()
+    }
 }

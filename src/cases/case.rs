@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::machine::{Given, Millis, Query, Settings, Source};
+use crate::machine::{Autonomy, Given, Millis, Query, Settings, Source};
 use crate::program::{Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Tool, Value};
 use crate::syntax::text::clip;
 use crate::syntax::{self, Diagnostic};
@@ -29,6 +29,7 @@ pub struct Case {
     pub playbook: Option<String>,
     pub args: IndexMap<String, Value>,
     pub allow: Vec<String>,
+    pub autonomy: BTreeMap<String, Autonomy>,
     pub now: Option<ZonedDateTime>,
     /// `$run` and `$startup_message`.
     pub variables: IndexMap<String, Value>,
@@ -53,9 +54,13 @@ pub struct Entry {
 impl Case {
     /// One with no answers yet, for a run of `program` that starts as `settings` say.
     pub fn begin(program: &Program, settings: &Settings) -> Self {
-        let servers = program.agents.iter().filter(|agent| !agent.tools.is_empty());
+        let servers = program
+            .agents
+            .iter()
+            .filter(|agent| agent.remote.as_ref().is_some_and(|remote| remote.toolbox().is_none()));
         Self {
             allow: settings.allow.clone(),
+            autonomy: settings.autonomy.clone(),
             now: settings.started.clone(),
             variables: settings.variables.iter().cloned().collect(),
             memory: settings.memory.clone().unwrap_or_default(),
@@ -89,7 +94,12 @@ impl Case {
 
     /// Those of a replay. Each step is asked about alone, so that each has its own answers.
     pub fn settings(&self, program: &Program, entry: &[Invocation]) -> Settings {
-        let mut settings = Settings { attended: true, allow: self.allow.clone(), ..Settings::default() };
+        let mut settings = Settings {
+            attended: true,
+            allow: self.allow.clone(),
+            autonomy: self.autonomy.clone(),
+            ..Settings::default()
+        };
         (settings.habits.fuse, settings.budget.requests) = (false, u32::MAX);
         let mut entries = self.answers.values().flat_map(IndexMap::values).flat_map(IndexMap::values).flatten();
         settings.has_model = entries

@@ -54,7 +54,12 @@ pub fn line(event: &Event) -> Option<String> {
         Event::Remembered { agent, key, value } => format!("{agent} remembers {} as {}", words(key), flow(value)),
         Event::Triggered { agent, playbook } => format!("{agent} is triggered to run {playbook}"),
         Event::AgentCreated { agent, created, .. } => format!("{agent} creates {created}"),
-        Event::ApprovalRequested { agent, tool, arguments } => {
+        Event::StepSkipped { agent, reason, .. } => format!("{agent} passes a step over: {}", words(reason)),
+        Event::ApprovalRequested { agent, tool: None, arguments } => {
+            format!("{agent} asks for approval of {}", flow(arguments))
+        }
+        Event::ApprovalDecided { changes: Some(changes), .. } => format!("> approved with {}", flow(changes)),
+        Event::ApprovalRequested { agent, tool: Some(tool), arguments } => {
             format!("{agent} asks to call {tool} {}", flow(arguments))
         }
         Event::ApprovalDecided { approved, .. } => format!("> {}", if *approved { "approved" } else { "denied" }),

@@ -23,6 +23,15 @@ pub enum Command {
     Check(Check),
     /// Replay recorded cases, with no model and no side effects
     Test(Test),
+    /// Write a wiki of a folder's playbooks, to read offline
+    Docs {
+        /// A folder, or one program
+        #[arg(value_name = "DIR")]
+        path: PathBuf,
+        /// Where the pages go
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
     /// List the stored runs, the latest first
     Runs {
         /// Print each as a line of JSON

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -10,8 +11,9 @@ use toml::{Table, Value};
 use super::surroundings::{Found, Surroundings};
 use super::{Refused, file, note, refuse};
 use crate::adapters::openai::{Choice, Price};
-use crate::machine::Settings;
-use crate::syntax::{Diagnostic, Span};
+use crate::machine::{Autonomy, Settings};
+use crate::program::Toolbox;
+use crate::syntax::{Diagnostic, Span, name};
 
 pub const FILE_NAME: &str = "playbooks.toml";
 const COMMAND_TIMEOUT_S: u32 = 600;
@@ -43,6 +45,10 @@ pub struct Config {
     /// In bytes.
     pub artifact_result_threshold: Option<usize>,
     pub allow: Vec<String>,
+    pub autonomy: BTreeMap<String, Autonomy>,
+    /// These two are for runbooks, skills and SOPs.
+    pub tools: Vec<Toolbox>,
+    pub servers: indexmap::IndexMap<String, serde_json::Map<String, serde_json::Value>>,
 }
 
 impl Config {
@@ -79,7 +85,7 @@ impl Config {
         if !ignored.is_empty() {
             note(&format!("note: these keys of {} have no meaning here: {}", source.name(), ignored.join(", ")));
         }
-        let config: Self =
+        let mut config: Self =
             table.try_into().map_err(|error: toml::de::Error| fault(String::new(), &error.to_string()))?;
         if config
             .prices
@@ -88,15 +94,42 @@ impl Config {
         {
             return Err(fault(String::new(), "a price must be a number, 0 or more"));
         }
-        if is_foreign && (config.model.base_url.is_some() || !config.allow.is_empty()) {
+        let frees = !config.allow.is_empty() || config.autonomy.values().any(|level| *level == Autonomy::Autonomous);
+        if is_foreign && (config.model.base_url.is_some() || frees || !config.servers.is_empty()) {
             let error = Diagnostic::error(format!(
-                "this folder's {FILE_NAME} sets `base_url` or `allow`, but the program is elsewhere"
+                "this folder's {FILE_NAME} sets `base_url`, `servers` or what is allowed, but the program is elsewhere"
             ));
             return Err(refuse(
                 &error.hint("put the file beside the program, or use `<PROVIDER>_BASE_URL` and `--allow`"),
                 None,
             ));
         }
+        if path != Path::new(FILE_NAME) && Path::new(FILE_NAME).is_file() {
+            config.heed_current_folder()?;
+        }
         Ok(config)
+    }
+
+    /// A file that comes with a program cannot loosen the levels that the user has set where they run it.
+    fn heed_current_folder(&mut self) -> Result<(), Refused> {
+        #[derive(Deserialize)]
+        struct Levels {
+            #[serde(default)]
+            autonomy: BTreeMap<String, Autonomy>,
+        }
+        let read = toml::from_str::<Levels>(file::read(Path::new(FILE_NAME))?.text());
+        let read =
+            read.map_err(|error| refuse(&Diagnostic::error(format!("{FILE_NAME}: {}", error.message())), None))?;
+        for (pattern, level) in read.autonomy.into_iter().filter(|(_, level)| *level > Autonomy::Autonomous) {
+            let owner = |pattern: &str| pattern.split_once('.').map(|(owner, _)| name::agent_key(owner));
+            let is_within =
+                |own: &str| pattern.ends_with('*') && owner(own).is_none_or(|own| Some(own) == owner(&pattern));
+            self.autonomy.entry(pattern.clone()).or_insert(level);
+            self.autonomy
+                .iter_mut()
+                .filter(|(own, _)| **own == pattern || is_within(own))
+                .for_each(|(_, own)| *own = level.max(*own));
+        }
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ pub fn explain(program: &Program) -> String {
     let mut lines = vec![format!("{DIM}{}{DIM:#}", printable(program.source.name()))];
     for agent in &program.agents {
         let remote = match (&agent.remote, agent.is_human) {
+            (Some(remote), _) if remote.toolbox().is_some() => "  (built in)",
             (Some(_), _) => "  (MCP server: its tools are checked when the run starts)",
             (_, true) => "  (a person)",
             _ => "",
@@ -75,6 +76,7 @@ fn facts_of(instruction: &Instruction, is_met: bool, program: &Program) -> Vec<S
             Sender::Anyone => "waits for any message".to_owned(),
         }),
         Op::Fork { fork: Fork::Block(_) | Fork::Loop { .. }, .. } => facts.push("runs side by side".to_owned()),
+        Op::Consent => facts.push("needs approval".to_owned()),
         Op::Command { .. } => facts.push("runs a command".to_owned()),
         Op::Listen => facts.push("waits for words between passes".to_owned()),
         Op::UnlessHost(_) => facts.push("if it hosts, the model says when to stop".to_owned()),
@@ -108,6 +110,7 @@ fn facts_of(instruction: &Instruction, is_met: bool, program: &Program) -> Vec<S
             Liberty::Return if prose.duty != Some(Duty::Return) => add("may return"),
             Liberty::Break(_) => add("may leave the loop"),
             Liberty::Tolerate => add("may finish though a call fails"),
+            Liberty::Skip => add("may be passed over, with a reason"),
             Liberty::End => add("may end the program"),
             _ => {}
         }

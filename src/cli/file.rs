@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::servers::MCP_FILE;
+use super::surroundings::Surroundings;
 use super::{Refused, note, refuse, report};
 use crate::syntax::text::count;
-use crate::syntax::{Diagnostic, Diagnostics, MAX_PROGRAM_BYTES, Source, with_imports};
+use crate::syntax::{Diagnostic, Diagnostics, Format, MAX_PROGRAM_BYTES, Source, has_sections, with_imports};
 
 /// The program that `path` and `others` make, with its imports in place.
 pub fn program(path: &Path, others: &[PathBuf]) -> Result<Source, Refused> {
@@ -17,7 +19,23 @@ pub fn program(path: &Path, others: &[PathBuf]) -> Result<Source, Refused> {
 }
 
 /// `source`, which was read from `path`, with its imports in place.
-pub fn splice(source: Source, path: &Path, others: &[Source]) -> Result<Source, Refused> {
+pub fn splice(mut source: Source, path: &Path, others: &[Source]) -> Result<Source, Refused> {
+    if let Some(lone) =
+        others.iter().chain([&source]).find(|file| !others.is_empty() && Format::of(file.name()).is_some())
+    {
+        return Err(refuse(
+            &Diagnostic::error(format!("{} is a program by itself", lone.name())).hint("name just that file"),
+            None,
+        ));
+    }
+    if Format::of(path).is_some() {
+        let surroundings = Surroundings::of(path)?;
+        if surroundings.find(MCP_FILE).is_some_and(|found| found.is_foreign) {
+            note(&format!("note: this folder's {MCP_FILE} is not used, since the program is elsewhere"));
+        }
+        source.servers = surroundings.servers;
+        return Ok(source);
+    }
     let here = LazyCell::new(|| std::env::current_dir().unwrap_or_default());
     let root = LazyCell::new(|| path.canonicalize().ok());
     let import = |importer: &str, relative: &str| {
@@ -81,5 +99,39 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Refused>> + u
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(visible);
     entries.map(|entry| {
         entry.map(DirEntry::into_path).map_err(|error| refuse(&Diagnostic::error(error.to_string()), None))
+    })
+}
+
+/// The file at `path`, or the programs in that folder. Its other Markdown is only counted.
+pub fn programs(path: &Path, others: &[PathBuf], skipped: &mut usize) -> impl Iterator<Item = Result<Source, Refused>> {
+    let is_folder = path.is_dir() && others.is_empty();
+    let walk = is_folder.then(|| walk(path));
+    let found = walk.into_iter().flatten().filter_map(|entry| {
+        let Ok(path) = entry else { return Some(Err(Refused)) };
+        if Format::of(&path).is_some() {
+            return Some(program(&path, &[]));
+        }
+        let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
+        let source = (extension == "md" || extension == "pb").then(|| read(&path))?;
+        if extension == "md" && source.as_ref().is_ok_and(|source| !has_sections(source)) {
+            *skipped += 1;
+            return None;
+        }
+        Some(source.and_then(|source| splice(source, &path, &[])))
+    });
+    (!is_folder).then(|| program(path, others)).into_iter().chain(found)
+}
+
+pub fn no_program() -> Refused {
+    let hint = "in a folder, a program is a skill, an SOP, a file of runbooks, a .pb file, or a .md file with an agent and a `Steps` section";
+    refuse(&Diagnostic::error("found no program").hint(hint), None)
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), Refused> {
+    // Written beside it and then moved, so that a failure leaves the old file whole.
+    let draft = path.with_added_extension("partial");
+    std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, path)).map_err(|error| {
+        std::fs::remove_file(&draft).ok();
+        refuse(&Diagnostic::error(format!("cannot write {}: {error}", path.display())), None)
     })
 }

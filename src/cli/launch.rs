@@ -11,16 +11,16 @@ use super::arguments::Terms;
 use super::config::Config;
 use super::models::{self, Endpoints};
 use super::surroundings::Surroundings;
-use super::{Refused, refuse};
+use super::{Refused, note, refuse, usage};
 use crate::adapters::local::Local;
 use crate::adapters::mcp::Servers;
 use crate::adapters::openai::OpenAi;
 use crate::adapters::secrets;
-use crate::machine::{Budget, Settings};
-use crate::program::{Agent, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value};
+use crate::machine::{Budget, Settings, covers};
+use crate::program::{Agent, Callee, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value};
 use crate::runtime::Runtime;
 use crate::syntax::Diagnostic;
-use crate::syntax::text::count;
+use crate::syntax::text::{count, printable};
 
 /// How many of the steps that need a model are shown.
 const MAX_STEPS_SHOWN: usize = 10;
@@ -83,6 +83,7 @@ impl Launch {
                 .collect(),
             artifact_bytes: config.artifact_result_threshold,
             allow: [&config.allow[..], &terms.allow].concat(),
+            autonomy: config.autonomy.clone(),
             budget,
             ..Settings::default()
         };
@@ -127,6 +128,7 @@ impl Launch {
         let refuse = |error: &Diagnostic| refuse(error, Some(&self.program.source));
         let entry = self.program.entry(origin.playbook.as_deref(), &origin.parameters);
         let entry = entry.map_err(|error| refuse(&error))?;
+        self.check_passwords(&entry).map_err(|error| refuse(&error))?;
         if self.endpoints.contains_key(&None) {
             return Ok(entry);
         }
@@ -148,11 +150,59 @@ impl Launch {
         Err(refuse(&error))
     }
 
+    fn check_passwords(&self, entry: &[Invocation]) -> Result<(), Box<Diagnostic>> {
+        let parameters = entry.iter().flat_map(|invocation| &self.program[invocation.playbook].parameters);
+        for parameter in parameters.filter(|own| own.terms.is_secret) {
+            let (name, variable) = (&parameter.name, parameter.variable());
+            let problem = match self.surroundings.environment.get(&variable) {
+                None if parameter.default.is_none() => "needs a value",
+                Some(password) if parameter.objection(&password.as_str().into()).is_some() => {
+                    "is not of the form that this allows"
+                }
+                _ => continue,
+            };
+            let error = Diagnostic::error(format!("the password `${name}` {problem}")).at(parameter.terms.span);
+            return Err(error.hint(format!("set `{variable}` in the environment")).into());
+        }
+        Ok(())
+    }
+
+    /// A misspelt pattern would leave its tool freer than was meant.
+    pub fn warn_of_idle_levels(&self) {
+        let program = &self.program;
+        let tools = || {
+            program.agent_ids().flat_map(|agent| {
+                program[agent].tools.iter().map(move |tool| Callee::Tool { agent, name: tool.name.clone() })
+            })
+        };
+        let idle = self
+            .settings
+            .autonomy
+            .keys()
+            .filter(|pattern| tools().next().is_some() && !tools().any(|tool| covers(pattern, program, &tool)));
+        idle.for_each(|pattern| {
+            note(&format!("warning: `{}`, under `autonomy`, is no tool of this program", printable(pattern)))
+        });
+    }
+
+    /// At a terminal, asks for each parameter that needs a value and has none.
+    pub fn ask_for_parameters(&self, origin: &mut Origin) {
+        let lacking = self.program.lacking(origin.playbook.as_deref(), &origin.parameters);
+        for parameter in lacking.into_iter().filter(|_| self.settings.attended) {
+            note(&printable(&format!("{}? {}", parameter.name, usage::terms(parameter).trim_start_matches(". "))));
+            let line = io::stdin().lines().next().and_then(Result::ok).filter(|line| !line.trim().is_empty());
+            origin.parameters.extend(line.map(|line| (parameter.name.clone(), line.trim().to_owned())));
+        }
+    }
+
     pub fn runtime(self) -> Runtime {
         let Self { program, settings, servers, endpoints, surroundings, command_timeout, .. } = self;
         let models =
             endpoints.into_iter().map(|(name, endpoint)| (name, Box::new(OpenAi::new(endpoint)) as _)).collect();
-        let system = Box::new(Local::new(&program, &surroundings.folder, surroundings.environment, command_timeout));
+        let run = settings.variables.iter().find(|(name, _)| name == RUN);
+        let run_folder = run.and_then(|(_, run)| run.field("dir")).map(|folder| folder.to_string().into());
+        let system =
+            Box::new(Local::new(&program, &surroundings.folder, run_folder, surroundings.environment, command_timeout));
         Runtime { program, settings, models, tools: servers, system }
     }
 }

@@ -7,17 +7,21 @@ mod editor;
 mod explain;
 mod file;
 mod launch;
+mod library;
+mod markup;
 mod models;
 mod overview;
 mod piped;
 mod remark;
 mod run;
 mod runs;
+mod servers;
 mod surroundings;
 mod terminal;
 mod testing;
 mod timeline;
 mod usage;
+mod wiki;
 mod words;
 
 use std::io::Write;
@@ -80,6 +84,7 @@ pub fn main() -> ExitCode {
         Command::Show(arguments) => runs::show(&arguments),
         Command::Cancel { run } => runs::cancel(&run),
         Command::Prune { older_than, unfinished } => runs::prune(older_than, unfinished),
+        Command::Docs { path, out } => wiki::write(&path, &out),
         Command::Test(arguments) => testing::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
     };

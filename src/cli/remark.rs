@@ -61,7 +61,11 @@ pub fn dollars(usd: f64) -> String {
 
 fn remark(event: &Event) -> Option<String> {
     Some(match event {
-        Event::ApprovalRequested { agent, tool, arguments } => {
+        Event::StepSkipped { agent, line, reason } => format!("{agent} passes over the step at line {line}: {reason}"),
+        Event::ApprovalRequested { agent, tool: None, arguments } => {
+            format!("{agent} needs approval of {}", arguments.json())
+        }
+        Event::ApprovalRequested { agent, tool: Some(tool), arguments } => {
             format!("{agent} wants to call {tool} with {}", arguments.json())
         }
         Event::AgentCreated { agent, created, .. } => format!("{agent} created {created}"),

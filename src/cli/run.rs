@@ -36,13 +36,14 @@ pub fn run(arguments: &arguments::Run) -> Result<Exit, Refused> {
     let (view, id) = (&arguments.view, format!("{:012x}", fastrand::u64(..1 << 48)));
     let mut launch =
         Launch::prepare(program, Surroundings::of(&arguments.file)?, &arguments.terms, !view.non_interactive)?;
-    let origin = Origin {
+    let mut origin = Origin {
         folder: std::env::current_dir().unwrap_or_default(),
         files: [std::slice::from_ref(&arguments.file), &arguments.others].concat(),
         playbook: arguments.playbook.clone(),
         parameters: arguments.parameters.clone(),
         terms: arguments.terms.clone(),
     };
+    launch.ask_for_parameters(&mut origin);
     let mut entry = launch.entry(&origin)?;
     let mut store = (!arguments.no_store).then(runs::open).transpose()?;
     let mut scratch = None;
@@ -65,6 +66,7 @@ pub fn run(arguments: &arguments::Run) -> Result<Exit, Refused> {
         if !catalog.is_empty() {
             entry = launch.entry(&origin)?;
         }
+        launch.warn_of_idle_levels();
         if let Some(agent) = launch.listener(&entry) {
             let name = printable(&agent.name);
             note(&format!(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::launch::real;
 use super::{Refused, file, note};
+use crate::syntax::Format;
 
 pub struct Surroundings {
     /// The program's own folder, as an absolute path.
@@ -14,6 +15,8 @@ pub struct Surroundings {
     /// The program's folder as it was typed.
     beside: PathBuf,
     is_within_current: bool,
+    /// As [`Source::servers`](crate::syntax::Source::servers).
+    pub servers: Vec<(String, serde_json::Value)>,
 }
 
 pub struct Found {
@@ -29,8 +32,13 @@ impl Surroundings {
         let here = std::env::current_dir().unwrap_or_default();
         let is_within_current =
             real(&here.join(program)).starts_with(&here) && (program.exists() || program.is_absolute());
-        let mut surroundings =
-            Self { folder: here.join(&beside), environment: BTreeMap::new(), beside, is_within_current };
+        let mut surroundings = Self {
+            folder: here.join(&beside),
+            environment: BTreeMap::new(),
+            beside,
+            is_within_current,
+            servers: Vec::new(),
+        };
         let file = surroundings.find(".env").filter(|found| !found.is_foreign);
         let file = file.map(|found| file::read(&found.path)).transpose()?;
         let entries = file.iter().flat_map(|source| dotenvy::from_read_iter(source.text().as_bytes()));
@@ -39,6 +47,9 @@ impl Surroundings {
         let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let variables = entries.filter_map(|entry| entry.map_err(warn).ok()).chain(own);
         surroundings.environment = variables.filter(|(_, value)| !value.trim().is_empty()).collect();
+        if let Some(format) = Format::of(program) {
+            surroundings.servers = super::servers::declared(&mut surroundings, format)?;
+        }
         Ok(surroundings)
     }
 

@@ -215,7 +215,7 @@ impl Person for Terminal {
                         self.make_room().and_then(|()| self.out.flush()).map_err(broken)?;
                     }
                     let lead = match (prompt, self.status()) {
-                        (Prompt::Approval, _) => "Allow it? [y/N] ".to_owned(),
+                        (Prompt::Approval, _) => "Allow it? [y/N, or JSON to change arguments] ".to_owned(),
                         (_, Some(status)) => format!("({status}) > "),
                         (Prompt::Interruption, None) => "(waiting) > ".to_owned(),
                         (_, None) => "> ".to_owned(),

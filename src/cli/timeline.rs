@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::launch::Origin;
+use super::markup::{inert, one_line};
 use super::remark::dollars;
 use super::runs::started;
 use crate::adapters::store::Record;
 use crate::cases::transcript;
 use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Usage};
 use crate::program::{Program, Value};
-use crate::syntax::text::{count, printable};
+use crate::syntax::text::count;
 
 const COLUMNS: [&str; 8] = ["At", "Performer", "Line", "Verdict", "Took", "Tokens", "Cost", "Step"];
 
@@ -82,6 +83,9 @@ impl<'p> Timeline<'p> {
             }
             Event::StepFailed { agent, line, pass, .. } => {
                 self.amend(agent, *pass, *line, |step| step.verdict = "failed".to_owned())
+            }
+            Event::StepSkipped { agent, line, .. } => {
+                self.amend(agent, 0, *line, |step| step.verdict = "skipped".to_owned())
             }
             Event::ModelCalled { .. } => self.requests += 1,
             Event::ModelReplied { agent, line, pass, usage: Some(usage) } => {
@@ -163,7 +167,7 @@ impl<'p> Timeline<'p> {
             step.until.map(|until| seconds(until - step.at)).unwrap_or_default(),
             step.usage.map(|usage| usage.tokens().to_string()).unwrap_or_default(),
             step.usage.and_then(|usage| usage.usd).map(dollars).unwrap_or_default(),
-            step.text.to_owned(),
+            step.text.lines().next().unwrap_or_default().to_owned(),
         ]
     }
 
@@ -195,13 +199,4 @@ impl<'p> Timeline<'p> {
         }
         lines.join("\n")
     }
-}
-
-fn one_line(text: &str) -> String {
-    printable(text).replace('\n', " ")
-}
-
-/// `text` as Markdown that shows just that text, whoever wrote it.
-fn inert(text: &str) -> String {
-    one_line(text).chars().flat_map(|c| "\\`*_[]<>|&~".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

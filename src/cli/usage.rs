@@ -3,7 +3,7 @@
 use clap::{Arg, Command};
 
 use super::{Exit, Refused, refuse};
-use crate::program::{Place, Program, Value};
+use crate::program::{Parameter, Place, PlaybookId, Program, Value};
 use crate::syntax::text::printable;
 
 pub fn show(program: &Program, chosen: Option<&str>) -> Result<Exit, Refused> {
@@ -18,16 +18,33 @@ pub fn show(program: &Program, chosen: Option<&str>) -> Result<Exit, Refused> {
         playbooks.iter().flat_map(|&id| program[id].parameters.iter().map(move |own| (id, own)))
     {
         let name = &parameter.name;
-        let expect = program.expect(playbook, &Place { name: name.clone(), local: true });
-        let kind =
-            expect.or(parameter.default.as_ref().and_then(Value::expect)).map_or("text", |expect| expect.describe());
-        let default = parameter.default.iter().filter(|default| **default != Value::Null);
-        let help = default.fold(kind.to_owned(), |help, default| format!("{help} [default: {}]", default.json()));
+        let help = help(program, playbook, parameter);
         if command.get_arguments().all(|known| known.get_id() != name) {
             let option = Arg::new(name).long(name).value_name(name.to_uppercase());
-            command = command.arg(option.help(printable(&help)).required(parameter.default.is_none()));
+            command = command
+                .arg(option.help(printable(&help)).required(parameter.default.is_none() && !parameter.terms.is_secret));
         }
     }
     command.print_help().ok();
     Ok(Exit::Done)
+}
+
+/// Its type, what the author says of it, what it allows, and its default.
+pub fn help(program: &Program, playbook: PlaybookId, parameter: &Parameter) -> String {
+    let expect = program.expect(playbook, &Place { name: parameter.name.clone(), local: true });
+    let kind = expect.or(parameter.default.as_ref().and_then(Value::expect)).map_or("text", |expect| expect.describe());
+    let default = parameter.default.iter().filter(|default| **default != Value::Null);
+    default.fold(format!("{kind}{}", terms(parameter)), |help, default| format!("{help} [default: {}]", default.json()))
+}
+
+/// Each part follows a full stop.
+pub fn terms(parameter: &Parameter) -> String {
+    let (terms, limits) = (&parameter.terms, &parameter.terms.limits);
+    let parts = [
+        Some(terms.description.trim_end_matches('.').to_owned()).filter(|description| !description.is_empty()),
+        limits.get("enum").map(|options| format!("One of {options}")),
+        limits.get("minimum").map(|minimum| format!("From {minimum} to {}", limits["maximum"])),
+        terms.is_secret.then(|| format!("Give it only as {} in the environment", parameter.variable())),
+    ];
+    parts.into_iter().flatten().map(|part| format!(". {part}")).collect()
 }

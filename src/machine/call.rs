@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::effect::{Letter, QuestionKind};
-use super::task::{OpenAsk, State};
+use super::effect::Letter;
+use super::task::OpenAsk;
 use super::turn::Turn;
 use super::variables::admitted;
 use super::wait::Awaited;
@@ -86,11 +86,15 @@ pub fn checked(program: &Program, callee: &Callee, mut arguments: Arguments) -> 
     for parameter in &program[id].parameters {
         let name = &parameter.name;
         let value = match (arguments.shift_remove(name), &parameter.default) {
+            _ if parameter.terms.is_secret => parameter.reference(),
             (Some(Value::Null), Some(default)) | (None, Some(default)) => default.clone(),
             (Some(value), _) => admitted(name, program.expect(id, &Place { name: name.clone(), local: true }), value)?,
             (None, None) => return Err(Failure::new(format!("`{}` needs `{name}`", program.name_of(callee)))),
         };
-        bound.insert(name.clone(), value);
+        let refuse = |objection| {
+            Failure::new(format!("`{}` does not allow this `{name}`: {objection}", program.name_of(callee)))
+        };
+        bound.insert(name.clone(), parameter.admit(value).map_err(refuse)?);
     }
     match arguments.keys().next() {
         _ if program[id].builtin == Some(Builtin::CreateAgent) => {
@@ -116,7 +120,7 @@ impl Turn<'_> {
         if let Some(builtin) = self.program.builtin(&callee) {
             return self.builtin(builtin, &arguments);
         }
-        self.call(Intent { target: Target::Callee(agent, callee, arguments), chosen: false })
+        self.call_if_allowed(Intent { target: Target::Callee(agent, callee, arguments), chosen: false }, None)
     }
 
     /// The agent that `on` names, and its public playbook that has the name of `like`.
@@ -131,25 +135,6 @@ impl Turn<'_> {
             Failure::new(format!("`{}` has no public playbook `{wanted}`", on.field("id").unwrap_or(on)))
                 .hint("call it on an agent whose heading has it")
         })
-    }
-
-    /// Asks for approval of a call that the model has a hand in, if it needs any. `named` is
-    /// what the author named in this place.
-    pub fn gate(&mut self, intent: &Intent, named: &[Named]) -> Option<Ticket> {
-        let Target::Callee(_, callee, arguments) = &intent.target else { return None };
-        let (tool, agent) = (self.program.tool(callee)?, self.program.owner(callee));
-        let named = named.contains(&Named::Agent(agent)) || named.contains(&Named::Callee(callee.clone()));
-        let free = !tool.destructive && (tool.read_only || named) || self.settings.allows(self.program, callee);
-        let arguments = Value::Dict(arguments.clone().into());
-        (!free).then(|| self.question(None, QuestionKind::Approval { tool: callee.clone(), arguments }))
-    }
-
-    pub fn approved(&mut self, intent: Intent, approved: bool) -> Result<(), Failure> {
-        if approved {
-            return self.call(intent);
-        }
-        Err(Failure::new(format!("the call of `{}` was denied", intent.name(self.program)))
-            .hint("to go on after a denial, put `If that failed` after this step"))
     }
 
     /// Makes the call for the instruction in hand.
@@ -183,7 +168,8 @@ impl Turn<'_> {
         if let Target::Agent(agent, _) = intent.target {
             self.check_audience(agent)?;
         }
-        let is_deferred = intent.chosen && self.prose().is_some_and(|prose| prose.deferred);
+        let is_deferred =
+            intent.chosen && !self.is_supervised(&intent) && self.prose().is_some_and(|prose| prose.deferred);
         let ticket = match &intent.target {
             Target::Agent(member, text) if self.is_present(*member) => {
                 self.ask_member(*member, text.clone());
@@ -268,6 +254,14 @@ impl Turn<'_> {
 
     /// The call that the instruction in hand waited for has ended.
     pub fn returned(&mut self, result: Result<Value, Failure>) -> Result<(), Failure> {
+        match (result, self.task.frame.progress.pending.as_ref().filter(|intent| self.is_supervised(intent)).cloned()) {
+            (Ok(value), Some(intent)) => self.hold_for_review(&intent, value),
+            (result, _) => self.take_result(result)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_result(&mut self, result: Result<Value, Failure>) -> Result<(), Failure> {
         let Some(intent) = self.task.frame.progress.pending.take() else { return Ok(()) };
         self.note_result(&intent, &result)?;
         let tolerant = self.prose().is_some_and(|prose| prose.liberties.contains(&Liberty::Tolerate));
@@ -299,14 +293,5 @@ impl Turn<'_> {
         let callee =
             if let Target::Callee(_, callee, _) = &intent.target { Some(Named::Callee(callee.clone())) } else { None };
         self.task.frame.progress.reached.extend(callee.into_iter().chain([Named::Agent(intent.agent().agent)]));
-    }
-
-    /// Makes a call that the model has a hand in, once it has passed the gate.
-    pub fn call_if_allowed(&mut self, intent: Intent, named: &[Named]) -> Result<(), Failure> {
-        match self.gate(&intent, named) {
-            Some(ticket) => self.task.state = State::Approving(ticket, intent),
-            None => self.call(intent)?,
-        }
-        Ok(())
     }
 }

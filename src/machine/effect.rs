@@ -117,6 +117,8 @@ pub enum Outcome {
     /// `None` if nobody is there to type.
     Typed(Option<String>),
     Approved(bool),
+    /// Approved, with these arguments changed.
+    Amended(Value),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -208,10 +210,8 @@ pub enum QuestionKind {
     Offer(String),
     /// The run is over if the person has nothing more to say.
     Listening,
-    Approval {
-        tool: Callee,
-        arguments: Value,
-    },
+    /// With no tool, `arguments` is the step or the result to approve.
+    Approval { tool: Option<Callee>, arguments: Value },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

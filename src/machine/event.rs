@@ -40,6 +40,12 @@ pub enum Event {
         holds: bool,
     },
     Answered(Box<Answer>),
+    /// The model has found that the step does not apply.
+    StepSkipped {
+        agent: Arc<str>,
+        line: usize,
+        reason: String,
+    },
     /// A key of `$memory` has changed. With no value, it is gone.
     Remembered {
         agent: Arc<str>,
@@ -87,14 +93,17 @@ pub enum Event {
     Heard {
         text: String,
     },
+    /// With no tool, `arguments` is the step or the result to approve.
     ApprovalRequested {
         agent: Arc<str>,
-        tool: String,
+        tool: Option<String>,
         arguments: Value,
     },
     ApprovalDecided {
         agent: Arc<str>,
-        tool: String,
+        tool: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        changes: Option<Value>,
         approved: bool,
     },
     Called {

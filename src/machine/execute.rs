@@ -76,6 +76,7 @@ impl Turn<'_> {
                 self.end_program();
                 self.effects.push(Effect::Skip(reason));
             }
+            Op::Consent => self.ask_consent(),
             Op::End => self.end_program(),
             &Op::Back { to, step, loops, attempts } => self.go_back(to, step, loops, attempts),
             Op::Recover { loops } => {

@@ -21,6 +21,7 @@ mod execute;
 mod failure;
 mod fork;
 mod functions;
+mod gate;
 mod grow;
 mod halt;
 mod history;
@@ -50,7 +51,7 @@ pub use event::Event;
 pub use failure::Failure;
 pub use request::{Rejected, Reply, Request, Usage};
 pub use run::{Order, Prompt, Report, Run};
-pub use settings::{Budget, Habits, Settings};
+pub use settings::{Autonomy, Budget, Habits, Settings, covers};
 
 /// Milliseconds since the run started.
 pub type Millis = u64;

@@ -136,6 +136,10 @@ impl Turn<'_> {
                 self.remember(|| "nobody is there to answer".to_owned());
             }
             (Outcome::Approved(true), Some((_, Some(intent)))) => self.run_errand(intent),
+            (Outcome::Amended(changes), Some((_, Some(intent)))) => match self.amended(intent.clone(), &changes) {
+                Ok(intent) => self.run_errand(intent),
+                Err(failure) => self.errand_ended(&intent, Err(failure)),
+            },
             (Outcome::Approved(false), Some((_, Some(intent)))) => {
                 self.errand_ended(&intent, Err(Failure::new("the user denied the call")))
             }
@@ -239,7 +243,7 @@ impl Turn<'_> {
     fn try_errand(&mut self, target: Target) {
         let intent = Intent { target, chosen: true };
         // The Notes are the author's instructions for a wait, as a step's text is for the step.
-        match self.gate(&intent, &self.program[self.task.frame.playbook].body.advice.names) {
+        match self.gate(&intent, Some(&self.program[self.task.frame.playbook].body.advice.names)) {
             Some(ticket) => self.hold_question(ticket, Some(intent)),
             None => self.run_errand(intent),
         }

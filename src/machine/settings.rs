@@ -20,6 +20,9 @@ pub struct Settings {
     pub attended: bool,
     /// Tools that need no approval: `tool`, `Agent.tool` or `Agent.*`.
     pub allow: Vec<String>,
+    /// By the same patterns.
+    #[serde(default)]
+    pub autonomy: BTreeMap<String, Autonomy>,
     pub budget: Budget,
     /// When the run started, if the program reads the clock.
     pub started: Option<ZonedDateTime>,
@@ -52,17 +55,42 @@ pub struct Budget {
     pub usd: Option<f64>,
 }
 
+/// How far a tool may be used without a person, from the freest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Autonomy {
+    Autonomous,
+    /// Each call needs approval, unless `allow` covers it.
+    Confirm,
+    /// Each call needs approval, and so does its result.
+    Supervised,
+    /// It is never called.
+    Manual,
+}
+
+/// Whether `pattern`, which is `tool`, `Agent.tool` or `Agent.*`, covers `tool`.
+pub fn covers(pattern: &str, program: &Program, tool: &Callee) -> bool {
+    let Callee::Tool { agent, name } = tool else { return false };
+    let is_owner = |owner| name::agent_key(owner) == name::agent_key(&program[*agent].name);
+    pattern == name
+        || pattern.split_once('.').is_some_and(|(owner, member)| is_owner(owner) && (member == "*" || member == name))
+}
+
 impl Settings {
     /// Whether `tool` needs no approval.
     pub fn allows(&self, program: &Program, tool: &Callee) -> bool {
-        let Callee::Tool { agent, name } = tool else { return true };
-        self.allow.iter().chain(&program.allow).any(|pattern| {
-            let is_owner = |owner| name::agent_key(owner) == name::agent_key(&program[*agent].name);
-            pattern == name
-                || pattern
-                    .split_once('.')
-                    .is_some_and(|(owner, member)| is_owner(owner) && (member == "*" || member == name))
-        })
+        match self.autonomy(program, tool) {
+            None | Some(Autonomy::Confirm) => {
+                self.allow.iter().chain(&program.allow).any(|pattern| covers(pattern, program, tool))
+            }
+            Some(level) => level == Autonomy::Autonomous,
+        }
+    }
+
+    /// A pattern that names the tool outranks one with `*`, and then the stricter level wins.
+    pub fn autonomy(&self, program: &Program, tool: &Callee) -> Option<Autonomy> {
+        let fitting = self.autonomy.iter().filter(|(pattern, _)| covers(pattern, program, tool));
+        fitting.map(|(pattern, level)| (!pattern.ends_with('*'), *level)).max().map(|(_, level)| level)
     }
 
     pub fn habits(&self, model: Option<&str>) -> Habits {
@@ -79,6 +107,7 @@ impl Default for Settings {
             artifact_bytes: None,
             attended: false,
             allow: Vec::new(),
+            autonomy: BTreeMap::new(),
             budget: Budget { requests: 200, tokens: None, usd: None },
             started: None,
             memory: None,

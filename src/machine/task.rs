@@ -60,6 +60,8 @@ pub enum State {
     /// With the person asked, if that is not just the user.
     Asking(Ticket, Option<AgentId>),
     Approving(Ticket, Intent),
+    /// To the step in hand, or to this result of its call.
+    Consenting(Ticket, #[serde(with = "crate::program::optional")] Option<Value>),
     Sleeping(Ticket),
     Waiting(Box<Wait>),
     /// It stands at a step that failed, until a person takes over.

@@ -130,6 +130,12 @@ impl<'a> Turn<'a> {
             (State::Approving(asked, intent), Outcome::Approved(approved)) if asked == ticket => {
                 self.approved(intent, approved)
             }
+            (State::Approving(asked, intent), Outcome::Amended(changes)) if asked == ticket => {
+                self.amended(intent, &changes).and_then(|intent| self.approved(intent, true))
+            }
+            (State::Consenting(asked, held), Outcome::Approved(approved)) if asked == ticket => {
+                self.consented(held, approved)
+            }
             (State::Sleeping(timer), Outcome::Elapsed) if timer == ticket => {
                 if !self.task.frame.progress.under_way {
                     self.advance();
@@ -259,9 +265,10 @@ impl<'a> Turn<'a> {
     pub fn unwind(&mut self, depth: usize) {
         match &self.task.state {
             State::Thinking(thinking) => self.effects.push(Effect::Cancel(thinking.ticket)),
-            State::Asking(ticket, _) | State::Approving(ticket, _) | State::Sleeping(ticket) => {
-                self.effects.push(Effect::Cancel(*ticket))
-            }
+            State::Asking(ticket, _)
+            | State::Approving(ticket, _)
+            | State::Consenting(ticket, _)
+            | State::Sleeping(ticket) => self.effects.push(Effect::Cancel(*ticket)),
             State::Waiting(_) => self.give_up(),
             State::Ready | State::Creating(_) | State::Failed | State::Finished => {}
         }

@@ -52,10 +52,12 @@ pub fn is_person(name: &str) -> bool {
 /// Their signatures. They have no steps, and the agent that they name is of no account.
 pub(super) fn playbooks() -> impl Iterator<Item = Playbook> {
     let parameter = |name: &&str| Parameter {
+        terms: Default::default(),
         name: name.trim_end_matches('?').to_owned(),
         default: name.ends_with('?').then_some(Value::Null),
     };
     ALL.into_iter().map(move |(builtin, name, parameters, description)| Playbook {
+        is_verbatim: false,
         agent: AgentId(0),
         name: name.into(),
         span: Span::default(),

@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::directory::Directory;
 use super::lower::{Lowering, Read};
 use super::metadata::{allowed, find, flag, model, stands_by};
+use super::parameter::parameters;
 use super::resolve::python;
 use super::scope::{Scope, common, given_at_creation};
 use super::trigger::Sort;
 use super::{
     Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, MEMORY, Meeting, NOW, Op, Parameter, Playbook,
-    PlaybookId, Program, RUN, Remote, STARTUP_MESSAGE, Sender, TODAY, TOPIC, Tool, Trigger, Value, builtin, is_person,
-    unsupported,
+    PlaybookId, Program, RUN, Remote, STARTUP_MESSAGE, Sender, TODAY, TOPIC, Tool, Toolbox, Trigger, builtin,
+    is_person, unsupported,
 };
-use crate::syntax::{self, Diagnostic, Diagnostics, Expr, Part, Source, name};
+use crate::syntax::{self, Diagnostic, Diagnostics, Source, name};
 
 /// The tools of the remote agents whose servers have been asked. Calls of any other remote
 /// agent's tools are taken on trust.
@@ -42,7 +43,9 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     }
     program.has_meetings = program.playbooks.iter().any(|playbook| playbook.meeting.is_some());
     program.playbooks.extend(builtin::playbooks());
-    let directory = Directory::new(&program, catalog, &mut diagnostics);
+    let own = program.agent_ids().filter_map(|agent| Some((agent, program.toolbox(agent)?.tools())));
+    let catalog = catalog.clone().into_iter().chain(own).collect();
+    let directory = Directory::new(&program, &catalog, &mut diagnostics);
     let (agents, mut given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
     given.extend([NOW, TODAY, RUN, MEMORY].into_iter().filter(|name| program.mentions(name)));
     let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &given, &directory, &mut diagnostics)).collect();
@@ -73,7 +76,7 @@ fn keeps_mail(program: &Program, id: AgentId) -> bool {
 
 fn mentions_startup_message(agent: &syntax::Agent) -> bool {
     let mut texts = vec![&agent.description];
-    for playbook in &agent.playbooks {
+    for playbook in agent.playbooks.iter().filter(|playbook| !playbook.is_verbatim) {
         texts.extend([&playbook.description, &playbook.notes]);
         syntax::Item::walk(&playbook.steps, &mut |item| texts.push(&item.text));
     }
@@ -90,7 +93,7 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
     let playbooks = agent.playbooks.iter_mut().map(&mut add).collect();
     let [answer, listen, join, evaluate] = ["(answer)", "(listen)", "(join)", "(placeholder)"]
         .map(|name| add(&mut syntax::Playbook { name: name.to_owned(), span: agent.span, ..Default::default() }));
-    let required = |name: &str| Parameter { name: name.to_owned(), default: None };
+    let required = |name: &str| Parameter { name: name.to_owned(), ..Parameter::default() };
     program.playbooks[join.0].parameters = vec![required(TOPIC)];
     program.playbooks[evaluate.0].parameters = python::PARAMETERS.map(required).into();
     let remote = find(&agent.metadata, "remote")
@@ -118,8 +121,13 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
         listen,
         join,
         evaluate,
+        tools: remote
+            .as_ref()
+            .and_then(Remote::toolbox)
+            .map(Toolbox::tools)
+            .or(catalog.get(&id).cloned())
+            .unwrap_or_default(),
         remote,
-        tools: catalog.get(&id).cloned().unwrap_or_default(),
         triggers: Vec::new(),
         fences: agent.fences.clone(),
         python_names: BTreeMap::new(),
@@ -144,60 +152,11 @@ fn signature(agent: AgentId, playbook: &mut syntax::Playbook, diagnostics: &mut 
         public: flag(&playbook.metadata, "public", diagnostics),
         starts,
         cli_entry: flag(&playbook.metadata, "cli_entry", diagnostics),
+        is_verbatim: playbook.is_verbatim,
         builtin: None,
         model: model(&playbook.metadata, diagnostics),
         meeting,
         body: Body::default(),
-    }
-}
-
-fn parameters(playbook: &syntax::Playbook, diagnostics: &mut Diagnostics) -> Vec<Parameter> {
-    let mut parameters: Vec<Parameter> = Vec::new();
-    for syntax::Parameter { name, of, default } in &playbook.parameters {
-        let mut refuse =
-            |message: String, hint: &str| diagnostics.push(Diagnostic::error(message).at(playbook.span).hint(hint));
-        if parameters.iter().any(|other| other.name == *name) {
-            refuse(format!("two parameters are named `${name}`"), "rename one");
-            break;
-        }
-        let default = default.as_ref().map(|expr| {
-            let fits = |value: Value| match of {
-                Some(of) if value != Value::Null => Expect::Declared(*of).admit(&value),
-                _ => Some(value),
-            };
-            constant(expr).and_then(fits).unwrap_or_else(|| {
-                refuse(
-                    format!("the default of `${name}` is not a constant of its type"),
-                    "write a plain value, as in `$count:int = 1`",
-                );
-                Value::Null
-            })
-        });
-        parameters.push(Parameter { name: name.clone(), default });
-    }
-    parameters
-}
-
-fn constant(expr: &Expr) -> Option<Value> {
-    match expr {
-        Expr::Null => Some(Value::Null),
-        Expr::Bool(flag) => Some(Value::Bool(*flag)),
-        Expr::Int(number) => Some(Value::Int(*number)),
-        Expr::Float(number) => Some(Value::Float(*number)),
-        Expr::Negate(operand) => match constant(operand)? {
-            Value::Int(number) => Some(Value::Int(-number)),
-            other => other.as_number().map(|number| Value::Float(-number)),
-        },
-        Expr::Text(parts) => match &parts[..] {
-            [] => Some("".into()),
-            [Part::Literal(text)] => Some(text.as_str().into()),
-            _ => None,
-        },
-        Expr::List(items) => items.iter().map(constant).collect(),
-        Expr::Dict(entries) => {
-            entries.iter().map(|(key, value)| Some((constant(key)?.to_string(), constant(value)?))).collect()
-        }
-        _ => None,
     }
 }
 

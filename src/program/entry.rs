@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Agent, Callee, Op, Place, PlaybookId, Program, Value, When};
+use super::{Address, Agent, Callee, Op, Parameter, Place, PlaybookId, Program, Value, When};
 use crate::syntax::{Diagnostic, Span, name};
 
 /// A playbook to start, with its arguments.
@@ -42,6 +42,14 @@ impl Program {
             return Err(Diagnostic::error(format!("`--{flag}` is given twice")).hint("give a list as `a,b`").into());
         }
         playbooks.iter().map(|&playbook| self.invocation(playbook, typed)).collect()
+    }
+
+    /// The parameters that need a value, and have none in `typed`.
+    pub fn lacking(&self, chosen: Option<&str>, typed: &[(String, String)]) -> Vec<&Parameter> {
+        let parameters = self.starting(chosen).into_iter().flatten().flat_map(|playbook| &self[playbook].parameters);
+        let is_given =
+            |own: &Parameter| own.terms.is_secret || typed.iter().any(|(flag, _)| is_flag_of(flag, &own.name));
+        parameters.filter(|own| own.default.is_none() && !is_given(own)).collect()
     }
 
     /// The playbook named `chosen`, or else those that start by default. There is at least one.
@@ -94,6 +102,11 @@ impl Program {
                 .expect(playbook, &Place { name: name.clone(), local: true })
                 .or_else(|| parameter.default.as_ref().and_then(Value::expect));
             let value = match (typed.iter().rfind(|(flag, _)| is_flag_of(flag, name)), expect) {
+                (Some(_), _) if parameter.terms.is_secret => {
+                    let problem = format!("`${name}` is a password, which others could see on a command line");
+                    return Err(fault(problem, format!("set `{}` in the environment", parameter.variable())).into());
+                }
+                (None, _) if parameter.terms.is_secret => parameter.reference(),
                 (Some((_, text)), None) => text.as_str().into(),
                 (Some((_, text)), Some(expect)) => expect.read(text).ok_or_else(|| {
                     fault(format!("`{text}` does not fit `--{name}`"), format!("give {}", expect.describe()))
@@ -105,6 +118,11 @@ impl Program {
                     )
                 })?,
             };
+            let value = parameter.admit(value).map_err(|objection| {
+                Diagnostic::error(format!("`--{name}`: {objection}"))
+                    .at(parameter.terms.span)
+                    .hint("give a value that this allows")
+            })?;
             arguments.insert(name.clone(), value);
         }
         Ok(Invocation { playbook, arguments })

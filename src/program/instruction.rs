@@ -44,6 +44,8 @@ pub enum Op {
         term: Term,
         into: Option<Place>,
     },
+    /// Goes on only if a person approves of the step.
+    Consent,
     Return(Option<Term>),
     Fail(Term),
     Skip(Term),

@@ -35,6 +35,7 @@ impl Meeting {
             match playbook.parameters.iter_mut().find(|parameter| parameter.name == name) {
                 Some(parameter) => _ = parameter.default.get_or_insert(default),
                 None => playbook.parameters.push(syntax::Parameter {
+                    terms: Default::default(),
                     name: name.to_owned(),
                     of: None,
                     default: Some(default),

@@ -7,17 +7,20 @@ mod builtin;
 mod compile;
 mod directory;
 mod entry;
+mod flow;
 mod informal;
 mod instruction;
 mod lower;
 mod meeting;
 mod metadata;
+mod parameter;
 mod prose;
 mod remote;
 mod resolve;
 mod scope;
 mod term;
 mod tool;
+mod toolbox;
 mod trigger;
 mod unsupported;
 mod value;
@@ -33,13 +36,16 @@ pub use address::Address;
 pub use builtin::{Builtin, is_person};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
+pub use flow::Edge;
 pub use instruction::{Await, Condition, Fork, Instruction, Items, Label, Op, Sender};
 pub use meeting::{ATTENDEES, CURRENT_MEETING, Meeting, SHARED_STATE, TOPIC, is_meeting};
+pub use parameter::{Parameter, SECRET_PREFIX};
 pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
 pub use scope::{ERROR, MEMORY, NOW, RUN, STARTUP_MESSAGE, TODAY};
 pub use term::{Call, Format, Function, Piece, Place, Term};
 pub use tool::Tool;
+pub use toolbox::Toolbox;
 pub use trigger::{Trigger, When};
 pub use value::{Expect, Value, optional};
 
@@ -122,6 +128,9 @@ pub struct Playbook {
     pub public: bool,
     pub starts: bool,
     pub cli_entry: bool,
+    /// Its steps were written for a host that gates every call, so naming a tool in one grants nothing.
+    #[serde(default)]
+    pub is_verbatim: bool,
     pub builtin: Option<Builtin>,
     pub meeting: Option<Meeting>,
     pub model: Option<ModelName>,
@@ -143,13 +152,6 @@ pub struct Body {
     pub labels: Vec<usize>,
     pub advice: Advice,
     pub expects: BTreeMap<String, Expect>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    #[serde(with = "optional")]
-    pub default: Option<Value>,
 }
 
 /// The number of a step that the runtime puts before the author's, as to fill in a placeholder.
@@ -212,6 +214,10 @@ impl Program {
         })
     }
 
+    pub fn toolbox(&self, agent: AgentId) -> Option<Toolbox> {
+        self[agent].remote.as_ref()?.toolbox()
+    }
+
     pub fn has_remote_agent(&self) -> bool {
         self.agents.iter().any(|agent| agent.remote.is_some())
     }
@@ -225,9 +231,9 @@ impl Program {
         evaluating.map(|callee| self.owner(callee)).chain(fenced).collect()
     }
 
-    /// Whether it has a server, Python or a command with which to act on the world.
+    /// Whether its steps are meant to act on the world, and not only to be spoken.
     pub fn can_act(&self) -> bool {
-        self.has_remote_agent() || self.has_code
+        self.has_remote_agent() || self.has_code || self.playbooks.iter().any(|playbook| playbook.is_verbatim)
     }
 
     pub fn owner(&self, callee: &Callee) -> AgentId {
@@ -263,7 +269,9 @@ impl Program {
                 self[*id]
                     .parameters
                     .iter()
-                    .map(|parameter| (parameter.name.as_str(), parameter.default.is_none()))
+                    .map(|parameter| {
+                        (parameter.name.as_str(), parameter.default.is_none() && !parameter.terms.is_secret)
+                    })
                     .collect(),
             );
         }

@@ -67,6 +67,8 @@ pub enum Liberty {
     Message,
     /// Finish although a call failed.
     Tolerate,
+    /// Pass the step over, with a reason.
+    Skip,
     /// Make the same call, or ask the same question, twice in a row.
     Repeat,
 }

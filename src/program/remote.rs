@@ -5,19 +5,25 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::Toolbox;
 use crate::syntax::{Diagnostic, fault, name};
 
-const KEYS: [&str; 9] = ["type", "transport", "url", "command", "args", "env", "timeout", "headers", "auth"];
+const KEYS: [&str; 11] =
+    ["builtin", "cwd", "type", "transport", "url", "command", "args", "env", "timeout", "headers", "auth"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Remote {
     pub transport: Transport,
     /// For connecting, and for each call.
     pub timeout_s: Option<f64>,
+    /// Where its process starts, if not in the program's folder.
+    #[serde(default)]
+    pub cwd: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Transport {
+    Builtin(Toolbox),
     Http {
         url: String,
         headers: BTreeMap<String, String>,
@@ -39,7 +45,11 @@ pub enum Transport {
 type Read<T> = Result<T, Box<Diagnostic>>;
 
 impl Remote {
-    pub(super) fn read(block: &Json) -> Read<Self> {
+    pub fn toolbox(&self) -> Option<Toolbox> {
+        if let Transport::Builtin(toolbox) = self.transport { Some(toolbox) } else { None }
+    }
+
+    pub fn read(block: &Json) -> Read<Self> {
         let Some(entries) = block.as_object() else {
             return fault("`remote` has nothing under it", "indent `type: mcp` and a `url` or a `command` under it");
         };
@@ -61,11 +71,15 @@ impl Remote {
                 seconds => seconds,
             },
         };
-        Ok(Self { transport: transport(block)?, timeout_s })
+        Ok(Self { transport: transport(block)?, timeout_s, cwd: text(block, "cwd")? })
     }
 }
 
 fn transport(block: &Json) -> Read<Transport> {
+    if let Some(name) = block.get("builtin") {
+        let unknown = |_| fault(format!("{name} is not built in"), "write `files`, `shell` or `bundle`");
+        return Toolbox::deserialize(name).map(Transport::Builtin).or_else(unknown);
+    }
     let kind = text(block, "transport")?.map(|kind| name::key(&kind));
     let url = text(block, "url")?;
     let args = || match &block["args"] {

@@ -27,14 +27,18 @@ impl Tool {
         self.schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str)
     }
 
-    /// What is wrong with `arguments`, if anything. A schema that is itself faulty leaves
-    /// the checking to its server.
+    /// What is wrong with `arguments`, if anything.
     pub fn objection(&self, arguments: &Json) -> Option<String> {
-        let validator = jsonschema::validator_for(&self.schema).ok()?;
-        let faults = validator.iter_errors(arguments).take(5).map(|error| match error.instance_path().as_str() {
-            "" => error.to_string(),
-            path => format!("`{}`: {error}", &path[1..]),
-        });
-        Some(faults.collect::<Vec<_>>().join("; ")).filter(|faults| !faults.is_empty())
+        objection(&self.schema, arguments)
     }
+}
+
+/// A schema that is itself faulty leaves the checking to its server.
+pub(super) fn objection(schema: &Json, value: &Json) -> Option<String> {
+    let validator = jsonschema::validator_for(schema).ok()?;
+    let faults = validator.iter_errors(value).take(5).map(|error| match error.instance_path().as_str() {
+        "" => error.to_string(),
+        path => format!("`{}`: {error}", &path[1..]),
+    });
+    Some(faults.collect::<Vec<_>>().join("; ")).filter(|faults| !faults.is_empty())
 }

@@ -9,7 +9,7 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
     let mut refuse = |span: Span, what: &str, hint: &str| {
         diagnostics.push(Diagnostic::error(format!("{what} are not supported")).at(span).hint(hint));
     };
-    for playbook in &agent.playbooks {
+    for playbook in agent.playbooks.iter().filter(|playbook| !playbook.is_verbatim) {
         Item::walk(&playbook.steps, &mut |item| {
             let text =
                 Header::parse(&item.text).and_then(|header| Some(header.cuts().first()?.1)).unwrap_or(&item.text);
@@ -31,7 +31,7 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
             } else if quoted_after("notify") {
                 refuse(item.span, "notifications", "use `Say`, or call a tool of an MCP server");
             } else if unpunctuated(text).eq_ignore_ascii_case("needs approval") {
-                refuse(item.span, "approvals of steps", "ask first, as in `$ok:bool = Ask \"Go ahead?\"`");
+                refuse(item.span, "approvals of no step", "indent it under the step that needs it");
             }
         });
     }

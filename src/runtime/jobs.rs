@@ -28,7 +28,10 @@ impl Runtime {
                 sleep(Duration::from_millis(until.saturating_sub(now))).await;
                 Outcome::Elapsed
             }
-            Job::Tool(call) => Outcome::Returned(self.tools.call(call).await),
+            Job::Tool(call) => Outcome::Returned(match self.program.toolbox(call.agent) {
+                Some(toolbox) => self.system.use_tool(toolbox, call).await,
+                None => self.tools.call(call).await,
+            }),
             Job::Work(work) => Outcome::Returned(self.system.perform(work).await),
             Job::Model(request) => Outcome::Replied(ask(self, ticket, &request, notify).await),
         }

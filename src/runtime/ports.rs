@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use crate::machine::{Ending, Event, Failure, Prompt, Reply, Request, ToolCall, Work};
-use crate::program::Value;
+use crate::program::{Toolbox, Value};
 
 #[async_trait]
 pub trait Model: Send + Sync {
@@ -35,6 +35,8 @@ pub trait Tools: Send + Sync {
 pub trait System: Send + Sync {
     /// Dropping the future calls the work off.
     async fn perform(&self, work: Work) -> Result<Value, Failure>;
+
+    async fn use_tool(&self, toolbox: Toolbox, call: ToolCall) -> Result<Value, Failure>;
 }
 
 /// Whoever watches the run and answers its questions.

@@ -9,15 +9,29 @@ const MIN_IN_MESSAGES: usize = 4;
 
 /// Longest first, so that a secret within another leaves nothing of it behind.
 #[derive(Clone, Default)]
-pub struct Secrets(Vec<String>);
+pub struct Secrets(Vec<Secret>);
+
+#[derive(Clone, PartialEq)]
+struct Secret {
+    text: String,
+    /// It was declared to be one, so it is masked however short it is.
+    is_certain: bool,
+}
 
 impl Secrets {
     pub fn add(&mut self, secret: &str) {
-        let secret = secret.trim();
+        self.insert(secret.trim(), false);
+    }
+
+    pub fn add_password(&mut self, password: &str) {
+        self.insert(password.trim(), !password.trim().is_empty());
+    }
+
+    fn insert(&mut self, secret: &str, is_certain: bool) {
         // A message may quote it inside JSON.
         let quoted = Value::from(secret).json();
-        self.0.extend([secret.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
-        self.0.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        self.0.extend([secret, &quoted[1..quoted.len() - 1]].map(|text| Secret { text: text.to_owned(), is_certain }));
+        self.0.sort_by_key(|secret| std::cmp::Reverse(secret.text.len()));
         self.0.dedup();
     }
 
@@ -43,7 +57,7 @@ impl Secrets {
     }
 
     fn mask(&self, text: &str, shortest: usize) -> String {
-        let secrets = self.0.iter().filter(|secret| secret.len() >= shortest);
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        let secrets = self.0.iter().filter(|secret| secret.is_certain || secret.text.len() >= shortest);
+        secrets.fold(text.to_owned(), |text, secret| text.replace(&secret.text, MASK))
     }
 }

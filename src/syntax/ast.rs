@@ -1,5 +1,7 @@
 //! The tree that every front end produces.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Expr, Setting, Span, Type};
 
 #[derive(Debug, Default)]
@@ -31,6 +33,8 @@ pub struct Playbook {
     pub steps: Vec<Item>,
     pub notes: String,
     pub is_python: bool,
+    /// Each step is prose, whatever it looks like, and only `{{name}}` means anything in it.
+    pub is_verbatim: bool,
 }
 
 #[derive(Debug)]
@@ -38,6 +42,19 @@ pub struct Parameter {
     pub name: String,
     pub of: Option<Type>,
     pub default: Option<Expr>,
+    pub terms: Terms,
+}
+
+/// What is said of a parameter besides its type.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Terms {
+    pub description: String,
+    /// A JSON Schema for its value or each of its items, or null.
+    pub limits: serde_json::Value,
+    /// The type of each item, if it is a list.
+    pub item: Option<Type>,
+    pub is_secret: bool,
+    pub span: Span,
 }
 
 /// One key of metadata. The key is in lower case.

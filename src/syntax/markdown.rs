@@ -5,7 +5,7 @@ use super::metadata::{self, AGENT_KEYS, PLAYBOOK_KEYS};
 use super::outline::outline;
 use super::signature::signature;
 use super::text::straighten;
-use super::{Agent, Diagnostic, Diagnostics, Document, Playbook, Source, name};
+use super::{Agent, Diagnostic, Diagnostics, Document, Playbook, Source, args, name};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
@@ -130,6 +130,10 @@ fn playbook(heading: &Line, body: &[Line], diagnostics: &mut Diagnostics) -> Pla
     let (about, list) = about.split_at(if has_steps || has_mode { about.len() } else { closing_list(about) });
     playbook.steps.extend(outline(list, false, diagnostics).0);
     (playbook.description, playbook.metadata) = metadata::describe(about, PLAYBOOK_KEYS, diagnostics);
+    for entry in playbook.metadata.iter().filter(|entry| entry.key == "args") {
+        let specs = entry.value.as_object().into_iter().flatten();
+        playbook.parameters.extend(specs.map(|(name, spec)| args::parameter(name, spec, entry.span, diagnostics)));
+    }
     playbook
 }
 

@@ -8,7 +8,7 @@ use super::{Diagnostic, Diagnostics, Entry, Span, name};
 
 pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode", "model"];
 pub const PLAYBOOK_KEYS: &[&str] =
-    &["public", "cli_entry", "execution_mode", "model", "meeting", "required_attendees", "optional_attendees"];
+    &["args", "public", "cli_entry", "execution_mode", "model", "meeting", "required_attendees", "optional_attendees"];
 const BLOCK_KEY: &str = "metadata";
 
 /// The front matter's entries, and the offset at which the Markdown starts.
@@ -43,7 +43,7 @@ pub fn describe(lines: &[Line], known: &[&str], diagnostics: &mut Diagnostics) -
         rest = after;
         let key = key_of(&line.text).filter(|_| line.kind == Kind::Text);
         let Some(key) = key.filter(|_| starts_entry(line, known)) else {
-            if let Some(key) = key
+            if let Some(key) = key.filter(|key| *key != "Args")
                 && let Some(near) = name::nearest(key, keys(known))
             {
                 diagnostics.push(
@@ -75,7 +75,8 @@ pub fn describe(lines: &[Line], known: &[&str], diagnostics: &mut Diagnostics) -
 }
 
 pub fn starts_entry(line: &Line, known: &[&str]) -> bool {
-    key_of(&line.text).is_some_and(|key| keys(known).any(|known| known.eq_ignore_ascii_case(key)))
+    // `Args:` with a capital opens a list in a description, as in a docstring.
+    key_of(&line.text).is_some_and(|key| key != "Args" && keys(known).any(|known| known.eq_ignore_ascii_case(key)))
 }
 
 fn keys<'a>(known: &[&'a str]) -> impl Iterator<Item = &'a str> {

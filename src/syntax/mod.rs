@@ -5,6 +5,7 @@
 //! candidates. Parsing goes on after a mistake, so one pass reports all of a file's.
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod args;
 mod ast;
 mod diagnostic;
 mod expr;
@@ -18,6 +19,7 @@ mod metadata;
 pub mod name;
 mod outline;
 mod parallel;
+mod procedure;
 mod python;
 mod script;
 mod setting;
@@ -26,17 +28,25 @@ mod source;
 pub mod text;
 mod token;
 
-pub use ast::{Agent, Document, Entry, Item, Parameter, Playbook};
+pub use ast::{Agent, Document, Entry, Item, Parameter, Playbook, Terms};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, fault};
 pub use expr::{Access, Argument, Expr, Operator, Part, Variable};
 pub use expr_parser::{MAX_EXPRESSION_DEPTH, expression, placeholders};
 pub use form::{Form, Target};
 pub use header::{Header, Keyword};
 pub use import::{MAX_PROGRAM_BYTES, with_imports};
-pub use markdown::{has_sections, parse};
+pub use markdown::has_sections;
 pub use outline::MAX_NESTING;
 pub use parallel::{Each, without_parallel};
+pub use procedure::{Format, slots};
 pub use script::{Hole, Quoting, Script};
 pub use setting::{Back, Setting};
 pub use source::{Source, Span};
 pub use token::Type;
+
+pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Document {
+    match Format::of(source.name()) {
+        Some(format) => format.parse(source, diagnostics),
+        None => markdown::parse(source, diagnostics),
+    }
+}

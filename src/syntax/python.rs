@@ -133,7 +133,12 @@ fn parameter(text: &str) -> Option<Parameter> {
     let (head, default) = text.split_once('=').map_or((text, None), |(head, _)| (head, Some(Expr::Null)));
     let (name, annotation) = head.split_once(':').unwrap_or((head, ""));
     let of = Type::named(annotation.split('[').next()?.trim()).filter(|_| !annotation.contains("None"));
-    name.trim().chars().all(is_word_character).then(|| Parameter { name: name.trim().to_owned(), of, default })
+    name.trim().chars().all(is_word_character).then(|| Parameter {
+        name: name.trim().to_owned(),
+        of,
+        default,
+        terms: Default::default(),
+    })
 }
 
 fn docstring(body: &str) -> Option<String> {

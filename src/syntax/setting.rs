@@ -8,6 +8,7 @@ pub enum Setting {
     Continue,
     Back(Back),
     Attempts(u32),
+    Approval,
 }
 
 /// `Go back to step 2, up to 3 times`
@@ -21,6 +22,9 @@ pub struct Back {
 impl Setting {
     pub fn parse(text: &str) -> Option<Self> {
         let text = unpunctuated(text);
+        if text.eq_ignore_ascii_case("needs approval") {
+            return Some(Self::Approval);
+        }
         if let Some(rest) = strip_any(text, &["allow"]) {
             return counted(rest, &["attempts", "attempt"]).map(Self::Attempts);
         }

@@ -32,6 +32,6 @@ pub fn signature(heading: &Line, diagnostics: &mut Diagnostics) -> (String, Vec<
 
 fn parameter(input: &mut Input) -> Result<Parameter> {
     (variable, opt(preceded(symbol(":"), type_name)), opt(preceded(symbol("="), value)))
-        .map(|(variable, of, default)| Parameter { name: variable.name, of, default })
+        .map(|(variable, of, default)| Parameter { name: variable.name, of, default, terms: Default::default() })
         .parse_next(input)
 }

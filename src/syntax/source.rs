@@ -26,6 +26,9 @@ pub struct Source {
     row_starts: Vec<usize>,
     /// In order. The first starts at the first row, and names the program's own file.
     stretches: Vec<Stretch>,
+    /// The `remote:` block of each server that is declared beside a file that cannot name its own.
+    #[serde(default)]
+    pub servers: Vec<(String, serde_json::Value)>,
 }
 
 /// Rows that follow each other in one file.
@@ -41,7 +44,7 @@ impl Source {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let row_starts = std::iter::once(0).chain(breaks).collect();
-        Self { text, row_starts, stretches: vec![Stretch { file: name.into(), row: 1, line: 1 }] }
+        Self { text, row_starts, servers: Vec::new(), stretches: vec![Stretch { file: name.into(), row: 1, line: 1 }] }
     }
 
     /// Adds a row, which is that line of that file.

@@ -45,6 +45,12 @@ impl Test {
         self
     }
 
+    pub fn weather_server(self, folder: &str) -> Self {
+        let copy =
+            |test: Self, name| test.file(&format!("{folder}/{name}"), super::read(&format!("programs/servers/{name}")));
+        ["weather.py", "stdio.py"].into_iter().fold(self, copy)
+    }
+
     pub fn input(self, text: impl AsRef<[u8]>) -> Self {
         self.file(".stdin", text)
     }

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use playbooks::machine::{
     Ending, Event, Failure, Prompt, Reply, Report, Request, Run, Settings, Status, ToolCall, Work,
 };
-use playbooks::program::{AgentId, Catalog, Tool, Value, compile};
+use playbooks::program::{AgentId, Catalog, Tool, Toolbox, Value, compile};
 use playbooks::runtime::{Model, ModelError, Person, Runtime, Start, System, Tools, Unkept};
 use playbooks::syntax::Source;
 use serde_json::{Value as Json, json};
@@ -204,6 +204,10 @@ impl Tools for World {
 impl System for World {
     async fn perform(&self, work: Work) -> Result<Value, Failure> {
         Err(Failure::new(format!("a simulation cannot do {work:?}")))
+    }
+
+    async fn use_tool(&self, toolbox: Toolbox, _: ToolCall) -> Result<Value, Failure> {
+        Err(Failure::new(format!("a simulation has no {toolbox:?}")))
     }
 }
 

@@ -73,10 +73,13 @@ impl Route {
 }
 
 impl Address {
-    pub fn new(remote: &Remote, folder: &Path, environment: Environment) -> Filled<Self> {
+    /// `None` if it has no server.
+    pub fn new(remote: &Remote, folder: &Path, environment: Environment) -> Filled<Option<Self>> {
+        let folder = &remote.cwd.as_ref().map_or(folder.to_owned(), |cwd| folder.join(cwd));
         let mut secrets = Secrets::default();
         let mut fill = |text: &str| fill(text, environment, &mut secrets);
         let (route, written) = match &remote.transport {
+            Transport::Builtin(_) => return Ok(None),
             Transport::Http { url: written, headers } => {
                 let url = http::url(&fill(written)?).ok_or_else(|| {
                     Diagnostic::error(format!("`{written}` is not an HTTP URL"))
@@ -101,7 +104,7 @@ impl Address {
                 )
             }
         };
-        Ok(Self { route, written, timeout: remote.timeout_s.map(Duration::from_secs_f64), secrets })
+        Ok(Some(Self { route, written, timeout: remote.timeout_s.map(Duration::from_secs_f64), secrets }))
     }
 }
 
@@ -109,10 +112,17 @@ fn fill(text: &str, environment: Environment, secrets: &mut Secrets) -> Filled<S
     let mut pieces = text.split("${");
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let Some((name, rest)) = piece.split_once('}').filter(|(name, _)| name.chars().all(is_word_character)) else {
+        let read = piece.split_once('}').map(|(inside, rest)| {
+            (inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default))), rest)
+        });
+        let Some(((name, default), rest)) = read.filter(|((name, _), _)| name.chars().all(is_word_character)) else {
             filled.extend(["${", piece]);
             continue;
         };
+        if let Some(default) = default.filter(|_| environment(name).is_none()) {
+            filled.extend([default, rest]);
+            continue;
+        }
         let value = environment(name).ok_or_else(|| {
             Diagnostic::error(format!("this agent needs `{name}`, which is not set")).hint("set it in the environment")
         })?;

@@ -13,6 +13,7 @@ use futures::future::{join_all, try_join_all};
 use server::Server;
 
 use super::Environment;
+use super::passwords::Passwords;
 use crate::machine::{Failure, ToolCall};
 use crate::program::{AgentId, Catalog, Program, Value};
 use crate::runtime::Tools;
@@ -20,17 +21,21 @@ use crate::syntax::Diagnostic;
 
 /// The servers of one program.
 #[derive(Default)]
-pub struct Servers(BTreeMap<AgentId, Server>);
+pub struct Servers(BTreeMap<AgentId, Server>, Passwords);
 
 impl Servers {
     /// Works out how to reach each server, and starts none. Paths are relative to `folder`.
     pub fn new(program: &Program, folder: &Path, environment: Environment) -> Result<Self, Box<Diagnostic>> {
+        let passwords = Passwords::new(program, environment);
         let server = |id: AgentId| {
             let agent = &program[id];
-            let address = Address::new(agent.remote.as_ref()?, folder, environment);
-            Some(address.map(|address| (id, Server::new(agent, address))).map_err(|error| error.at(agent.span).into()))
+            let address = Address::new(agent.remote.as_ref()?, folder, environment).transpose()?.map(|mut address| {
+                passwords.mask_in(&mut address.secrets);
+                (id, Server::new(agent, address))
+            });
+            Some(address.map_err(|error| Box::new(error.at(agent.span))))
         };
-        program.agent_ids().filter_map(server).collect::<Result<_, _>>().map(Self)
+        Ok(Self(program.agent_ids().filter_map(server).collect::<Result<_, _>>()?, passwords))
     }
 
     /// Connects to them all at once, and lists their tools. [`Servers::close`] must follow.
@@ -51,6 +56,6 @@ impl Servers {
 impl Tools for Servers {
     async fn call(&self, call: ToolCall) -> Result<Value, Failure> {
         let server = self.0.get(&call.agent).ok_or_else(|| Failure::new("this agent has no server"))?;
-        server.call(call.name, &call.arguments).await
+        server.call(call.name, &self.1.fill(&call.arguments)?).await
     }
 }

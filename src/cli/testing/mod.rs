@@ -5,13 +5,13 @@ mod live;
 mod record;
 mod subject;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use subject::Subject;
 
 use super::arguments::Test;
-use super::{Exit, Refused, block_on, note, print, refuse};
+use super::{Exit, Refused, block_on, file, note, print, refuse};
 use crate::cases::{Coverage, Mode, Nobody, Played, transcript};
 use crate::machine::Event;
 use crate::program::Program;
@@ -56,7 +56,7 @@ pub fn test(arguments: &Test) -> Result<Exit, Refused> {
             verdicts.push(Verdict { case, failure, is_broken });
         }
         covered.values().for_each(|(program, coverage)| show_coverage(program, coverage));
-        arguments.junit.as_ref().map(|path| write(path, &junit::report(&verdicts))).transpose()?;
+        arguments.junit.as_ref().map(|path| file::write(path, &junit::report(&verdicts))).transpose()?;
         let failed = verdicts.iter().filter(|verdict| verdict.failure.is_some()).count();
         note(&format!("{}: {} passed, {failed} failed", count(verdicts.len(), "case"), verdicts.len() - failed));
         Ok(match failed {
@@ -117,9 +117,4 @@ fn show_coverage(program: &Program, coverage: &Coverage) {
         let text = step.text.lines().next().unwrap_or_default();
         print(&printable(&format!("  {}  {missing}: {text}", program.source.place(step.span))));
     }
-}
-
-fn write(path: &Path, text: &str) -> Result<(), Refused> {
-    std::fs::write(path, text)
-        .map_err(|error| refuse(&Diagnostic::error(format!("cannot write {}: {error}", path.display())), None))
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::subject::{self, Subject};
-use super::write;
 use crate::cases::{Case, Mode, Stage, obstacle, recorded, topped_up, transcript};
 use crate::cli::arguments::Test;
 use crate::cli::launch::{Launch, real, scratch_folder};
@@ -180,7 +179,7 @@ fn keep(path: &Path, case: Case, secrets: &Secrets) -> Result<(), Refused> {
     if std::fs::read_to_string(path).is_ok_and(|old| read(&old).is_ok_and(|old| old.to_string() == text)) {
         note(&format!("{} is unchanged", path.display()));
     } else {
-        write(path, &text)?;
+        file::write(path, &text)?;
         note(&format!("wrote {}", path.display()));
     }
     Ok(())

@@ -55,7 +55,8 @@ pub fn case_path(program: &Path, name: Option<&str>) -> PathBuf {
 pub fn program_of(case: &Path) -> Option<PathBuf> {
     let stem = case.file_name()?.to_str()?.strip_suffix(SUFFIX)?;
     let stems = [Some(stem), stem.rsplit_once('.').map(|(stem, _)| stem)].into_iter().flatten();
-    let names = stems.flat_map(|stem| [format!("{stem}.md"), format!("{stem}.pb"), stem.to_owned()]);
+    let names =
+        stems.flat_map(|stem| [format!("{stem}.md"), format!("{stem}.pb"), format!("{stem}.toml"), stem.to_owned()]);
     names.map(|name| case.with_file_name(name)).find(|program| program.is_file())
 }
 

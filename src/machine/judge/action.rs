@@ -21,6 +21,7 @@ pub enum Kind {
     Sleep,
     Break,
     End,
+    Skip,
     Fail,
     UseResult,
     GiveUp,
@@ -79,6 +80,7 @@ impl Kind {
             Self::Sleep => ("sleep", &[Seconds], "pause"),
             Self::Break => ("break", &[Remark, Set], "leave the loop, if the step says to"),
             Self::End => ("end", &[Remark], "end the program, if the step says to"),
+            Self::Skip => ("skip", &[Reason], "only if the step does not apply to this case"),
             Self::Fail => ("fail", &[Reason], "only if the step is impossible"),
             Self::UseResult => ("use_result", &[], "stop waiting, if the last call's result is what you waited for"),
             Self::GiveUp => ("give_up", &[Reason], "stop waiting and fail the step"),
@@ -86,7 +88,7 @@ impl Kind {
     }
 
     pub fn ends_step(self) -> bool {
-        matches!(self, Self::Done | Self::Say | Self::Return | Self::Break | Self::End | Self::Fail)
+        matches!(self, Self::Done | Self::Say | Self::Return | Self::Break | Self::End | Self::Skip | Self::Fail)
     }
 
     pub fn word(self) -> &'static str {
@@ -107,6 +109,7 @@ pub enum Action {
     Sleep(f64),
     Break(Option<String>, Assignments),
     End(Option<String>),
+    Skip(String),
     Fail(String),
     UseResult,
     Verdict(bool, Assignments),

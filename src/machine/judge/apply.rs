@@ -69,7 +69,8 @@ impl Turn<'_> {
 
     /// Says whether the next instruction is now in hand.
     fn act(&mut self, slot: &Slot, action: Action) -> Result<bool, Failure> {
-        let completes = slot.purpose == Purpose::Step && matches!(action, Action::Done(..) | Action::Say(..));
+        let completes =
+            slot.purpose == Purpose::Step && matches!(action, Action::Done(..) | Action::Say(..) | Action::Skip(_));
         self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
         // The model has seen any answer to its own question, so no instruction is to take it.
         self.task.frame.progress.heard.take_if(|_| !matches!(slot.purpose, Purpose::Triggers | Purpose::Summary(_)));
@@ -121,6 +122,10 @@ impl Turn<'_> {
                 self.task.frame.progress.last_call = None;
                 self.sleep(seconds * 1_000.0);
             }
+            Action::Skip(reason) => {
+                self.remember_value(|| "you passed the step over:".to_owned(), &reason.as_str().into());
+                self.emit(Event::StepSkipped { agent: self.name(), line: self.current().line, reason });
+            }
             Action::Fail(reason) => return Err(self.declined(slot, &reason)),
             Action::Verdict(verdict, assignments) => {
                 self.enact(None, assignments);
@@ -159,7 +164,7 @@ impl Turn<'_> {
         if let Target::Callee(_, callee, _) = &target {
             named.extend((!chosen).then(|| Named::Callee(callee.clone())));
         }
-        self.call_if_allowed(Intent { target, chosen }, &named)
+        self.call_if_allowed(Intent { target, chosen }, Some(&named))
     }
 
     fn declined(&mut self, slot: &Slot, reason: &str) -> Failure {

@@ -27,8 +27,10 @@ impl Turn<'_> {
         let running: Vec<_> = self.task.frames().map(|frame| frame.playbook).collect();
         let playbooks = program.written().filter(|&id| {
             let playbook = &program[id];
-            let fresh =
-                !running.contains(&id) && !playbook.starts || names.contains(&Named::Callee(Callee::Playbook(id)));
+            // One runbook leads to another only by naming it.
+            let is_apart = playbook.is_verbatim && running.iter().any(|&own| program[own].is_verbatim);
+            let fresh = !running.contains(&id) && !playbook.starts && !is_apart
+                || names.contains(&Named::Callee(Callee::Playbook(id)));
             fresh && (playbook.public || playbook.agent == self.agent.address.agent)
         });
         let tools = program.agent_ids().flat_map(|agent| {
@@ -98,10 +100,12 @@ pub fn describe(program: &Program, callee: &Callee) -> String {
     let (parameters, about): (Vec<String>, String) = match (callee, program.tool(callee)) {
         (&Callee::Playbook(id), _) => {
             let playbook = &program[id];
-            let parameters = playbook.parameters.iter().map(|parameter| {
+            let parameters = playbook.parameters.iter().filter(|own| !own.terms.is_secret).map(|parameter| {
                 let expect = program.expect(id, &Place { name: parameter.name.clone(), local: true });
                 let of = expect.map(|expect| format!(": {}", expect.describe())).unwrap_or_default();
-                format!("{}{}{of}", parameter.name, if parameter.default.is_some() { "?" } else { "" })
+                let limits = parameter.terms.limits.as_object().filter(|limits| !limits.is_empty());
+                let limits = limits.map(|_| format!(" {}", parameter.terms.limits)).unwrap_or_default();
+                format!("{}{}{of}{limits}", parameter.name, if parameter.default.is_some() { "?" } else { "" })
             });
             (
                 parameters.collect(),

@@ -2,6 +2,7 @@
 
 use super::action::Kind;
 use super::slot::{Need, Purpose, Slot, Wanted, trigger_key};
+use crate::machine::Autonomy;
 use crate::machine::call::{Arguments, Target};
 use crate::machine::task::{Progress, State, Talk};
 use crate::machine::turn::Turn;
@@ -21,7 +22,7 @@ impl Turn<'_> {
         let mut slots: Vec<Slot> = Vec::new();
         let can_load = self.has_unseen_data(&text);
         let (mut text, fresh) = (Some(text), Progress::default());
-        let limit = if self.fuses() { MAX_FUSED_STEPS } else { 1 };
+        let limit = if self.fuses() && !self.program[frame.playbook].is_verbatim { MAX_FUSED_STEPS } else { 1 };
         for instruction in self.program[frame.playbook].body.code[frame.position..].iter().take(limit) {
             let Some(prose) = instruction.op.prose() else { break };
             // A placeholder's value is not known until the steps before it are done.
@@ -106,6 +107,7 @@ impl Turn<'_> {
             (Kind::Sleep, may(Liberty::Sleep)),
             (Kind::Break, free && prose.liberties.iter().any(|liberty| matches!(liberty, Liberty::Break(_)))),
             (Kind::End, free && may(Liberty::End)),
+            (Kind::Skip, free && may(Liberty::Skip)),
             (Kind::Fail, true),
         ]);
         // With nothing to say, set or call, its outcome would otherwise be lost to the steps after it.
@@ -238,7 +240,10 @@ impl Turn<'_> {
         // A wait cannot stop to run the playbook that must come before such a call.
         let is_guarded =
             |callee: &Callee| self.triggers().iter().any(|own| matches!(&own.when, When::Before(own) if own == callee));
-        callables.retain(|callee| !is_guarded(callee));
+        // Nor can it hold a result back for review.
+        callables.retain(|callee| {
+            !is_guarded(callee) && self.settings.autonomy(self.program, callee) < Some(Autonomy::Supervised)
+        });
         let agents = self.correspondents(&playbook.body.advice.names, &[], false);
         let planner = &wait.planner;
         let kinds = offered([

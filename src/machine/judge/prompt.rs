@@ -32,6 +32,8 @@ const SUMMARISING: &str = "The text in <data> is the record of your work so far,
     about. Start with what people said of themselves or asked you to remember, with exact names and numbers, also from \
     any earlier summary. Then add decisions, promises, results and artifacts' names. Reply with the list alone.";
 
+const PASSWORDS: &str = "A value such as ${PLAYBOOKS_ARG_…} stands for a password. Pass it to a call just as it is, and in a command within double quotes.";
+
 const IN_A_MEETING: &str = "You have the floor in a meeting, and speak as yourself alone. Say only what is new, and \
     only if the step calls for it. Whoever you name answers first.";
 
@@ -46,6 +48,9 @@ impl Turn<'_> {
         let mut lines = vec![format!("{PREAMBLE}{scope}\n\nAgent: {}", self.name()), agent.description.clone()];
         if agent.playbooks.contains(&frame.playbook) {
             lines.extend([format!("Playbook: {}", playbook.name), playbook.description.clone()]);
+            let described = playbook.parameters.iter().filter(|own| !own.terms.description.is_empty());
+            lines.extend(described.map(|own| format!("${}: {}", own.name, own.terms.description)));
+            lines.extend(playbook.parameters.iter().any(|own| own.terms.is_secret).then(|| PASSWORDS.to_owned()));
             // The window moves in jumps, so that a provider's cache of the prefix keeps hitting.
             let here = frame.instruction(self.program).map_or(0, |instruction| instruction.step);
             let steps = playbook
@@ -55,11 +60,11 @@ impl Turn<'_> {
                 .skip((here / STEPS_SHOWN).saturating_sub(1) * STEPS_SHOWN)
                 .take(3 * STEPS_SHOWN)
                 .filter(|step| &*step.number != DESCRIPTION_STEP);
-            lines.extend(
-                steps.map(|step| {
-                    format!("{}{}. {}", " ".repeat(step.number.matches('.').count()), step.number, step.text)
-                }),
-            );
+            lines.extend(steps.map(|step| {
+                // Such a step may fill a page, and the prompt has the one in hand.
+                let text = if playbook.is_verbatim { step.text.lines().next().unwrap_or_default() } else { &step.text };
+                format!("{}{}. {text}", " ".repeat(step.number.matches('.').count()), step.number)
+            }));
             lines.extend((!playbook.notes.is_empty()).then(|| format!("Notes:\n{}", playbook.notes)));
         }
         lines.extend(self.task.meeting().map(|_| IN_A_MEETING.to_owned()));

@@ -115,6 +115,7 @@ impl Reader<'_> {
                     .ok_or_else(|| needs(Field::Seconds))?,
             ),
             Kind::Break => Action::Break(remark, self.assignments(slot, json)?),
+            Kind::Skip => Action::Skip(text(Field::Reason)?),
             Kind::End => Action::End(remark),
             Kind::Fail | Kind::GiveUp => Action::Fail(text(Field::Reason)?),
             Kind::UseResult => Action::UseResult,

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::call::checked;
 use crate::machine::effect::{Question, QuestionKind};
 use crate::machine::{Event, Outcome, Query, Source, Ticket};
 use crate::program::{Expect, Program, Value};
@@ -47,7 +48,7 @@ impl Desk {
         match question.kind.clone() {
             QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) => Some(Event::Asked { agent, text, to }),
             QuestionKind::Approval { tool, arguments } => {
-                Some(Event::ApprovalRequested { agent, tool: program.name_of(&tool), arguments })
+                Some(Event::ApprovalRequested { agent, tool: tool.map(|tool| program.name_of(&tool)), arguments })
             }
             // One of several people must be told whose words are wanted.
             QuestionKind::Needed(None) | QuestionKind::Listening => {
@@ -80,22 +81,38 @@ impl Desk {
         index == Some(0) && std::mem::take(&mut self.shown)
     }
 
-    /// Answers the first question. Anything but a yes denies an approval.
+    /// If `line` is a slip in changing a call's arguments, what to say of it. The question is then put again.
+    pub fn query_slip(&mut self, program: &Program, line: &str) -> Option<Event> {
+        let (_, question) = self.questions.front().filter(|_| line.trim_start().starts_with('{'))?;
+        let QuestionKind::Approval { tool: Some(tool), arguments: Value::Dict(arguments) } = &question.kind else {
+            return None;
+        };
+        let slip = match Expect::Declared(Type::Dict).read(line) {
+            Some(Value::Dict(changes)) => {
+                let changed = arguments.iter().chain(changes.iter()).map(|(name, value)| (name.clone(), value.clone()));
+                checked(program, tool, changed.collect()).err()?.message().to_owned()
+            }
+            _ => "that is not a JSON object".to_owned(),
+        };
+        self.shown = false;
+        Some(Event::Asked {
+            agent: question.from.name(program),
+            text: format!("Please answer again: {slip}"),
+            to: None,
+        })
+    }
+
+    /// Answers the first question. Anything but a yes, or JSON with arguments to change, denies an approval.
     pub fn answer(&mut self, program: &Program, line: &str) -> Option<(Ticket, Outcome, Event)> {
         let (ticket, question) = self.questions.pop_front()?;
         self.shown = false;
         Some(match question.kind {
             QuestionKind::Approval { tool, .. } => {
-                let approved = Expect::Declared(Type::Bool).read(line) == Some(Value::Bool(true));
-                (
-                    ticket,
-                    Outcome::Approved(approved),
-                    Event::ApprovalDecided {
-                        agent: ticket.agent.name(program),
-                        tool: program.name_of(&tool),
-                        approved,
-                    },
-                )
+                let changes = tool.as_ref().and_then(|_| Expect::Declared(Type::Dict).read(line));
+                let approved = changes.is_some() || Expect::Declared(Type::Bool).read(line) == Some(Value::Bool(true));
+                let outcome = changes.clone().map_or(Outcome::Approved(approved), Outcome::Amended);
+                let (agent, tool) = (ticket.agent.name(program), tool.map(|tool| program.name_of(&tool)));
+                (ticket, outcome, Event::ApprovalDecided { agent, tool, changes, approved })
             }
             _ => (ticket, Outcome::Typed(Some(line.to_owned())), Event::Heard { text: line.to_owned() }),
         })

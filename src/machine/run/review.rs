@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Order, Prompt, Round};
 use crate::machine::effect::QuestionKind;
-use crate::machine::{Ending, Event, Given, Millis, Outcome, Query, Source, Status, Ticket};
+use crate::machine::{Autonomy, Ending, Event, Given, Millis, Outcome, Query, Source, Status, Ticket};
 use crate::program::{Program, Value};
 use crate::syntax::Diagnostic;
 
@@ -42,6 +42,9 @@ impl Round<'_> {
             return;
         };
         (self.run.spent.unheard_requests, self.run.unbroken_steps) = (0, 0);
+        if let Some(event) = self.run.desk.query_slip(self.program, &text) {
+            return self.emit(event);
+        }
         let answer = self.run.desk.answer(self.program, &text);
         let (ticket, outcome, event) =
             answer.unwrap_or_else(|| (ticket, Outcome::Typed(Some(text.clone())), Event::Heard { text }));
@@ -123,15 +126,22 @@ impl Round<'_> {
             };
             self.run.closing = match &question.kind {
                 // It was parked for this, and has been resumed with more allowed.
-                QuestionKind::Approval { tool, .. } if self.settings.allows(self.program, tool) => {
+                QuestionKind::Approval { tool: Some(tool), .. } if self.settings.allows(self.program, tool) => {
                     self.type_for(ticket, "yes".to_owned());
                     None
                 }
                 QuestionKind::Approval { tool, .. } if self.run.input_ended || !self.settings.attended => {
-                    let tool = self.program.name_of(tool);
+                    let name = tool.as_ref().map(|tool| self.program.name_of(tool));
+                    let is_allowable =
+                        tool.iter().any(|tool| self.settings.autonomy(self.program, tool) < Some(Autonomy::Supervised));
+                    let option =
+                        name.as_ref().filter(|_| is_allowable).map(|name| format!(", or pass `--allow '{name}'`"));
                     park(
-                        format!("the call of `{tool}` needs approval"),
-                        format!("answer `yes` or `no`, or pass `--allow '{tool}'`"),
+                        format!(
+                            "{} needs approval",
+                            name.map_or("this step".to_owned(), |name| format!("the call of `{name}`"))
+                        ),
+                        format!("resume with the answer `yes` or `no`{}", option.unwrap_or_default()),
                     )
                 }
                 QuestionKind::Approval { .. } => return Some((Prompt::Approval, ticket)),

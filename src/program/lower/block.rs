@@ -4,8 +4,8 @@ use super::Lowering;
 use super::branch::Chain;
 use super::waiting::Siblings;
 use crate::program::wording::Governs;
-use crate::program::{Named, Sender};
-use crate::syntax::{Back, Each, Header, Item, Keyword};
+use crate::program::{Named, Op, Sender};
+use crate::syntax::{Back, Diagnostic, Each, Header, Item, Keyword, Setting};
 
 impl Lowering<'_> {
     /// Lowers `items`, numbered after `prefix` from `first`.
@@ -26,6 +26,9 @@ impl Lowering<'_> {
             let step = self.begin(format!("{prefix}{}", first + index), &item.text, item.span);
             if stands_alone {
                 self.offer_return(item);
+            }
+            if item.settings.contains(&Setting::Approval) {
+                self.require_consent(stands_alone);
             }
             siblings.collected_later = last_wait.is_some_and(|last| index < last);
             let is_done = self.performed(item)
@@ -51,6 +54,15 @@ impl Lowering<'_> {
         }
         self.close(&mut chain);
         self.earlier.truncate(outer);
+    }
+
+    fn require_consent(&mut self, stands_alone: bool) {
+        if stands_alone {
+            return self.emit(Op::Consent);
+        }
+        self.report(
+            Diagnostic::error("this branch cannot need approval").hint("put `Needs approval` under its first sub-step"),
+        );
     }
 
     /// Lowers the sub-steps of `step`, numbered from `first`.

@@ -12,6 +12,7 @@ mod performer;
 mod prose;
 mod route;
 mod triggers;
+mod verbatim;
 mod waiting;
 
 use super::directory::Directory;
@@ -116,6 +117,8 @@ impl<'a> Lowering<'a> {
         if playbook.is_python {
             self.begin("1".to_owned(), "(Python)", playbook.span);
             self.emit(Op::Python);
+        } else if playbook.is_verbatim {
+            self.verbatim(playbook);
         } else if playbook.metadata.iter().any(|entry| entry.key == "execution_mode" && entry.value == "raw") {
             self.raw(playbook);
         } else if playbook.steps.is_empty() {
@@ -155,7 +158,8 @@ impl<'a> Lowering<'a> {
             exit: self.meeting.and_then(|meeting| meeting.exit),
         });
         (self.step, self.started) = (self.body.steps.len() - 1, false);
-        if unquoted(text).any(|(.., depth)| depth > MAX_EXPRESSION_DEPTH) {
+        let is_verbatim = self.playbook.is_some_and(|id| self.directory.program[id].is_verbatim);
+        if !is_verbatim && unquoted(text).any(|(.., depth)| depth > MAX_EXPRESSION_DEPTH) {
             let error = Diagnostic::error(format!("brackets are nested more than {MAX_EXPRESSION_DEPTH} deep"));
             self.report(error.hint("give the inner parts names in steps of their own"));
         }

@@ -71,7 +71,9 @@ impl Lowering<'_> {
 
     /// Emits the route of `step`, which has just been lowered with its sub-steps.
     pub(super) fn route(&mut self, step: usize, item: &Item) {
-        let Some(route) = item.settings.iter().rfind(|setting| !matches!(setting, Setting::Attempts(_))) else {
+        let Some(route) =
+            item.settings.iter().rfind(|setting| !matches!(setting, Setting::Attempts(_) | Setting::Approval))
+        else {
             return;
         };
         if *route == Setting::Halt {

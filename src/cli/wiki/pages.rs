@@ -1,0 +1,108 @@
+//! The text of each page.
+
+use std::path::Path;
+
+use super::PAGES;
+use super::chart::chart;
+use crate::cli::library::Library;
+use crate::cli::markup::inert;
+use crate::cli::usage;
+use crate::program::{Agent, Callee, DESCRIPTION_STEP, Op, Playbook, PlaybookId, Program, Transport};
+use crate::syntax::text::printable;
+
+pub fn index(library: &Library) -> String {
+    let rows = library.playbooks.iter().map(|(id, &(program, playbook))| {
+        format!("| [{id}]({PAGES}/{id}.md) | {} |\n", inert(&purpose(&library.programs[program][playbook])))
+    });
+    format!(
+        "# Playbooks\n\n| Playbook | When to use it |\n| --- | --- |\n{}\nSee also the [agents and their tools](agents.md).",
+        String::from_iter(rows)
+    )
+}
+
+pub fn agents(library: &Library, root: &Path) -> String {
+    let mut parts = vec!["# Agents and tools".to_owned()];
+    for program in &library.programs {
+        let rows: String = program
+            .agents
+            .iter()
+            .map(|agent| {
+                let playbooks = agent.playbooks.iter().map(|&playbook| &*program[playbook].name);
+                let members: Vec<&str> = playbooks.chain(agent.tools.iter().map(|tool| tool.name.as_str())).collect();
+                format!("\n| {} | {} | {} |", inert(&agent.name), inert(&nature(agent)), inert(&members.join(", ")))
+            })
+            .collect();
+        parts.push(format!("## {}\n\n| Agent | Is | Has |\n| --- | --- | --- |{rows}", inert(&file(program, root))));
+    }
+    parts.join("\n\n")
+}
+
+pub fn playbook(id: &str, program: &Program, own: PlaybookId, root: &Path) -> String {
+    let (playbook, name) = (&program[own], program.name_of(&Callee::Playbook(own)));
+    let parameters = playbook.parameters.iter().map(|parameter| {
+        let need = if parameter.default.is_none() { "required" } else { "optional" };
+        format!("- **{}** ({need}): {}\n", inert(&parameter.name), inert(&usage::help(program, own, parameter)))
+    });
+    let steps = playbook.body.steps.iter().enumerate().filter(|(_, step)| &*step.number != DESCRIPTION_STEP);
+    let gated: Vec<usize> =
+        playbook.body.code.iter().filter(|own| matches!(own.op, Op::Consent)).map(|own| own.step).collect();
+    let steps = steps.map(|(index, step)| {
+        let (margin, (head, body)) =
+            ("  ".repeat(step.number.matches('.').count()), step.text.split_once('\n').unwrap_or((&step.text, "")));
+        let gate = if gated.contains(&index) { " *(needs approval)*" } else { "" };
+        let body: String =
+            fenced(body).lines().map(|line| format!("{margin}  {line}").trim_end().to_owned() + "\n").collect();
+        format!("{margin}- **{}** {}{gate}\n{body}", step.number, inert(head))
+    });
+    let sections = [
+        (
+            "When to use it",
+            Some(inert(&purpose(playbook)))
+                .filter(|text| !text.is_empty())
+                .map(|text| format!("> {text}"))
+                .unwrap_or_default(),
+        ),
+        ("Parameters", parameters.collect()),
+        ("What it does", steps.collect()),
+        ("Flow", chart(&playbook.body)),
+        ("Notes", fenced(&playbook.notes)),
+    ];
+    let sections = sections
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(title, text)| format!("\n\n## {title}\n\n{}", text.trim_end()));
+    format!("# {id}\n\nIt is {} in {}.{}", inert(&name), inert(&file(program, root)), String::from_iter(sections))
+}
+
+fn purpose(playbook: &Playbook) -> String {
+    let lines = playbook.description.lines().chain(playbook.purposes.iter().map(String::as_str)).map(str::trim);
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(if playbook.is_verbatim { " · " } else { " " })
+}
+
+/// A server's address and arguments are left out, since they may hold a key.
+fn nature(agent: &Agent) -> String {
+    match agent.remote.as_ref().map(|remote| &remote.transport) {
+        Some(Transport::Builtin(_)) => "Built in".to_owned(),
+        Some(Transport::Http { .. }) => "An MCP server, over HTTP".to_owned(),
+        Some(_) => "An MCP server, over stdio".to_owned(),
+        None if agent.is_human => "A person".to_owned(),
+        None => agent.description.clone(),
+    }
+}
+
+/// Its path within the folder, alike on any machine.
+fn file(program: &Program, root: &Path) -> String {
+    let path = Path::new(program.source.name());
+    let parts = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy());
+    parts.collect::<Vec<_>>().join("/")
+}
+
+/// `text` in a fence that nothing in it can close.
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("{fence}text\n{}\n{fence}", printable(text.trim_matches('\n')))
+    }
+}
