@@ -51,7 +51,7 @@ fn options_become_parameters() {
     test.run(2).notes("pass `--first_n VALUE`");
     test.exits(2, "run main.md --first-n two").notes("give a whole number");
     test.exits(2, "run main.md --frist 2").notes("the program takes --first_n, --model");
-    test.exits(2, "run main.md --jsno").notes("`--jsno` is not an option");
+    test.exits(2, "run main.md --jsno").notes("unknown option `--jsno`");
     test.exits(2, "run main.md --playbook Ohter").notes("did you mean `Other`?");
 }
 

@@ -198,3 +198,24 @@ fn each_item_of_a_list_has_its_type_and_its_limits() {
     test.exits(2, "run main.md --n 1,99").notes("maximum");
     test.exits(2, "run main.md --n x").notes("whole number");
 }
+
+#[test]
+fn only_a_flag_may_stand_alone() {
+    let test = Test::new()
+        .file("main.md", "# A\n## Main\nargs:\n  dry-run: false\n  tag: x\n### Steps\n- Say [$dry_run, $tag]");
+    test.exits(0, "run main.md --dry-run --tag y").prints("[true,\"y\"]\n");
+    test.exits(2, "run main.md --tag --dry-run").notes("`--tag` needs a value");
+    test.exits(2, "run main.md --dry-rnu").notes("unknown option");
+}
+
+#[test]
+fn a_step_that_orders_a_tool_is_not_done_by_saying_so() {
+    let server = model([
+        json!({ "answer": true }),
+        json!({ "do": "say", "text": "Done it" }),
+        call("sky.get_weather", json!({ "zipcode": 1 })),
+    ]);
+    let test = runbook("", "If it looks wet, run get_weather").model(&server).weather_server(".");
+    let test = test.file("playbooks.toml", "servers.sky = { command = \"python3\", args = [\"weather.py\"] }");
+    test.exits(0, RUN).prints("").notes("4 model requests");
+}

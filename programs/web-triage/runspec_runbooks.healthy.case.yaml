@@ -13,15 +13,13 @@ answers:
           with: {"Fleet.probe":{"node":"web-01"}}
         - model: {"do":"done","note":"web-01 answered with 200."}
       "Restart: If it did not answer with 200, restart {{service}} on it.":
-        - model: {"do":"skip","reason":"web-01 answered with 200, so no restart is needed."}
+        - model: {"answer":false}
       After a restart, probe it again.:
-        - model: {"do":"skip","reason":"There was no restart."}
+        - model: {"answer":false}
       Tell the user how the node stands, and what was done.:
         - model: {"do":"say","text":"web-01 answered the probe with 200, so it is up. I did not restart anything."}
 transcript: |
   Assistant calls Fleet.probe {"node":"web-01"}
   Fleet.probe returns {"status":200}
-  Assistant passes a step over: web-01 answered with 200, so no restart is needed.
-  Assistant passes a step over: There was no restart.
   Assistant: web-01 answered the probe with 200, so it is up. I did not restart anything.
   (done)

@@ -13,12 +13,14 @@ answers:
           with: {"Fleet.probe":{"node":"web-02"}}
         - model: {"do":"done","note":"web-02 answered with 502."}
       "Restart: If it did not answer with 200, restart {{service}} on it.":
+        - model: {"answer":true}
         - model: {"do":"call","name":"Fleet.restart","args":{"node":"web-02","service":"nginx"}}
         - user: "yes"
         - tool: {"restarted":"nginx"}
           with: {"Fleet.restart":{"node":"web-02","service":"nginx"}}
         - model: {"do":"done","note":"Restarted nginx on web-02."}
       After a restart, probe it again.:
+        - model: {"answer":true}
         - model: {"do":"call","name":"Fleet.probe","args":{"node":"web-02"}}
         - tool: {"status":200}
           with: {"Fleet.probe":{"node":"web-02"}}

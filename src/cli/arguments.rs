@@ -94,7 +94,7 @@ pub struct Run {
     #[arg(skip)]
     pub wants_usage: bool,
     #[arg(skip)]
-    pub parameters: Vec<(String, String)>,
+    pub parameters: Vec<(String, Option<String>)>,
 }
 
 /// What a run may use. A resumed run keeps those that are not given again.

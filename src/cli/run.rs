@@ -40,7 +40,7 @@ pub fn run(arguments: &arguments::Run) -> Result<Exit, Refused> {
         folder: std::env::current_dir().unwrap_or_default(),
         files: [std::slice::from_ref(&arguments.file), &arguments.others].concat(),
         playbook: arguments.playbook.clone(),
-        parameters: arguments.parameters.clone(),
+        parameters: launch.program.spelt_out(arguments.playbook.as_deref(), &arguments.parameters)?,
         terms: arguments.terms.clone(),
     };
     launch.ask_for_parameters(&mut origin);

@@ -3,7 +3,7 @@
 use clap::{Arg, Command};
 
 use super::{Exit, Refused, refuse};
-use crate::program::{Parameter, Place, PlaybookId, Program, Value};
+use crate::program::{Parameter, PlaybookId, Program, Value};
 use crate::syntax::text::printable;
 
 pub fn show(program: &Program, chosen: Option<&str>) -> Result<Exit, Refused> {
@@ -31,8 +31,7 @@ pub fn show(program: &Program, chosen: Option<&str>) -> Result<Exit, Refused> {
 
 /// Its type, what the author says of it, what it allows, and its default.
 pub fn help(program: &Program, playbook: PlaybookId, parameter: &Parameter) -> String {
-    let expect = program.expect(playbook, &Place { name: parameter.name.clone(), local: true });
-    let kind = expect.or(parameter.default.as_ref().and_then(Value::expect)).map_or("text", |expect| expect.describe());
+    let kind = program.type_of(playbook, parameter).map_or("text", |expect| expect.describe());
     let default = parameter.default.iter().filter(|default| **default != Value::Null);
     default.fold(format!("{kind}{}", terms(parameter)), |help, default| format!("{help} [default: {}]", default.json()))
 }

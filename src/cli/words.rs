@@ -1,9 +1,9 @@
 //! Reading the command line, on which a program's own parameters stand among our options.
 
 use std::ffi::OsString;
+use std::iter::Peekable;
 use std::path::Path;
 
-use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
 use super::arguments::{Command, Run};
@@ -34,7 +34,10 @@ pub fn parse() -> Command {
 }
 
 /// Moves the words of `run` to `ours`, but for the program's own `--name value` pairs.
-fn sift(words: &mut impl Iterator<Item = OsString>, ours: &mut Vec<OsString>) -> Vec<(String, String)> {
+fn sift(
+    words: &mut Peekable<impl Iterator<Item = OsString>>,
+    ours: &mut Vec<OsString>,
+) -> Vec<(String, Option<String>)> {
     let options = Run::augment_args(clap::Command::default());
     let is_option =
         |name: &str| name == "help" || options.get_arguments().any(|option| option.get_long() == Some(name));
@@ -44,14 +47,13 @@ fn sift(words: &mut impl Iterator<Item = OsString>, ours: &mut Vec<OsString>) ->
         match flag.map(|flag| flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))) {
             Some(("", None)) => past_options = true,
             Some((name, value)) if past_options || !is_option(name) => {
-                let next = || words.next()?.into_string().ok().filter(|value| !value.starts_with("--"));
-                let Some(value) = value.map(str::to_owned).or_else(next) else {
-                    let message = format!(
-                        "`--{name}` is not an option of `run`, and as a parameter it needs a value, such as `true`"
-                    );
-                    Command::command().error(ErrorKind::UnknownArgument, message).exit()
+                let next = || {
+                    words
+                        .next_if(|word| word.to_str().is_some_and(|value| !value.starts_with("--")))?
+                        .into_string()
+                        .ok()
                 };
-                parameters.push((name.to_owned(), value));
+                parameters.push((name.to_owned(), value.map(str::to_owned).or_else(next)));
             }
             _ => ours.push(word),
         }

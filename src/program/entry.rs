@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Agent, Callee, Op, Parameter, Place, PlaybookId, Program, Value, When};
-use crate::syntax::{Diagnostic, Span, name};
+use super::{Address, Agent, Callee, Expect, Op, Parameter, Place, PlaybookId, Program, Value, When};
+use crate::syntax::{Diagnostic, Span, Type, fault, name};
 
 /// A playbook to start, with its arguments.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +42,33 @@ impl Program {
             return Err(Diagnostic::error(format!("`--{flag}` is given twice")).hint("give a list as `a,b`").into());
         }
         playbooks.iter().map(|&playbook| self.invocation(playbook, typed)).collect()
+    }
+
+    /// `typed`, with `true` for each flag that stands alone.
+    pub fn spelt_out(
+        &self,
+        chosen: Option<&str>,
+        typed: &[(String, Option<String>)],
+    ) -> Result<Vec<(String, String)>, Box<Diagnostic>> {
+        let playbooks = self.starting(chosen)?;
+        let takes_value = |flag: &str| {
+            let mut parameters =
+                playbooks.iter().flat_map(|&playbook| self[playbook].parameters.iter().map(move |own| (playbook, own)));
+            parameters.any(|(playbook, own)| {
+                is_flag_of(flag, &own.name) && self.type_of(playbook, own) != Some(Expect::Declared(Type::Bool))
+            })
+        };
+        let spell = |(flag, value): &(String, Option<String>)| match value {
+            None if takes_value(flag) => fault(format!("`--{flag}` needs a value"), format!("write `--{flag} VALUE`")),
+            value => Ok((flag.clone(), value.clone().unwrap_or_else(|| "true".to_owned()))),
+        };
+        typed.iter().map(spell).collect()
+    }
+
+    /// Its declared type, or else that of its default.
+    pub fn type_of(&self, playbook: PlaybookId, parameter: &Parameter) -> Option<Expect> {
+        let declared = self.expect(playbook, &Place { name: parameter.name.clone(), local: true });
+        declared.or_else(|| parameter.default.as_ref().and_then(Value::expect))
     }
 
     /// The parameters that need a value, and have none in `typed`.
@@ -98,9 +125,7 @@ impl Program {
         for parameter in &self[playbook].parameters {
             let name = &parameter.name;
             let fault = |message: String, hint: String| Diagnostic::error(message).at(self[playbook].span).hint(hint);
-            let expect = self
-                .expect(playbook, &Place { name: name.clone(), local: true })
-                .or_else(|| parameter.default.as_ref().and_then(Value::expect));
+            let expect = self.type_of(playbook, parameter);
             let value = match (typed.iter().rfind(|(flag, _)| is_flag_of(flag, name)), expect) {
                 (Some(_), _) if parameter.terms.is_secret => {
                     let problem = format!("`${name}` is a password, which others could see on a command line");

@@ -85,8 +85,11 @@ impl Turn<'_> {
         let only_asked = prose.duty == Some(Duty::Ask) && free && !may(Liberty::Say) && prose.names.is_empty();
         let only_called = prose.duty.is_none() && free && !may(Liberty::Say) && !prose.uses.is_empty();
         let query = progress.query.as_deref().unwrap_or(&slot.text);
-        let (mut callables, more) =
-            if only_asked { Default::default() } else { self.callables(&prose.uses, &prose.names, query) };
+        let (mut callables, more) = if only_asked {
+            Default::default()
+        } else {
+            self.callables(if may(Liberty::Skip) { &[] } else { &prose.uses }, &prose.names, query)
+        };
         // Whatever else the step does is likely to need the new agent.
         let create = self.program.callee_of(Builtin::CreateAgent);
         let must_create =
@@ -107,7 +110,7 @@ impl Turn<'_> {
             (Kind::Sleep, may(Liberty::Sleep)),
             (Kind::Break, free && prose.liberties.iter().any(|liberty| matches!(liberty, Liberty::Break(_)))),
             (Kind::End, free && may(Liberty::End)),
-            (Kind::Skip, free && may(Liberty::Skip)),
+            (Kind::Skip, progress.setback.is_none() && may(Liberty::Skip)),
             (Kind::Fail, true),
         ]);
         // With nothing to say, set or call, its outcome would otherwise be lost to the steps after it.

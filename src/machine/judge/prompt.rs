@@ -144,8 +144,9 @@ impl Turn<'_> {
             _ if resumed => "Go on with",
             _ => "Do",
         };
+        let unless = if slot.kinds.contains(&Kind::Skip) { ", or skip if the step does not apply" } else { "" };
         let mut terms: Vec<String> =
-            slot.outstanding.iter().map(|outstanding| format!("first {outstanding}")).collect();
+            slot.outstanding.iter().map(|outstanding| format!("first {outstanding}{unless}")).collect();
         if fused && !slot.kinds.is_empty() {
             terms.push(slot.kinds.iter().map(|kind| kind.word()).collect::<Vec<_>>().join("|"));
         }
