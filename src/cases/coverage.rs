@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::machine::{Event, Millis};
-use crate::program::{DESCRIPTION_STEP, Op, Program, Step};
+use crate::program::{Op, Program, Step};
 
 /// A playbook's name, and a step's number and line.
 type Place = (Arc<str>, Arc<str>, usize);
@@ -36,9 +36,7 @@ impl Coverage {
         for playbook in program.written().map(|id| &program[id]) {
             let branches = playbook.body.code.iter().filter(|instruction| matches!(instruction.op, Op::Branch { .. }));
             let branches: HashSet<usize> = branches.map(|instruction| instruction.step).collect();
-            for (index, step) in
-                playbook.body.steps.iter().enumerate().filter(|(_, step)| &*step.number != DESCRIPTION_STEP)
-            {
+            for (index, step) in playbook.body.steps.iter().enumerate().filter(|(_, step)| step.is_written()) {
                 let place = (playbook.name.clone(), step.number.clone(), step.line);
                 let lacks = |holds| branches.contains(&index) && !self.verdicts.contains(&(place.clone(), holds));
                 let missing = [

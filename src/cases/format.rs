@@ -23,8 +23,7 @@ impl Case {
         }
         let options = || serde_saphyr::options! { strict_booleans: true, budget: serde_saphyr::budget! { max_nodes: usize::MAX, max_events: usize::MAX } };
         let refuse = |error: serde_saphyr::Error| {
-            let cause = error.without_snippet().to_string();
-            let message = format!("this is not a case: {}", cause.split(" at line ").next().unwrap_or_default());
+            let message = format!("this is not a case: {}", syntax::yaml_cause(&error));
             let span = error.location().and_then(|location| source.span_of(location.line() as usize));
             Box::new(Diagnostic { span, ..Diagnostic::error(message) }.hint("docs/testing.md gives the format"))
         };

@@ -17,7 +17,7 @@ use crate::adapters::mcp::Servers;
 use crate::adapters::openai::OpenAi;
 use crate::adapters::secrets;
 use crate::machine::{Budget, Settings, covers};
-use crate::program::{Agent, Callee, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value};
+use crate::program::{Agent, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value};
 use crate::runtime::Runtime;
 use crate::syntax::Diagnostic;
 use crate::syntax::text::{count, printable};
@@ -170,16 +170,8 @@ impl Launch {
     /// A misspelt pattern would leave its tool freer than was meant.
     pub fn warn_of_idle_levels(&self) {
         let program = &self.program;
-        let tools = || {
-            program.agent_ids().flat_map(|agent| {
-                program[agent].tools.iter().map(move |tool| Callee::Tool { agent, name: tool.name.clone() })
-            })
-        };
-        let idle = self
-            .settings
-            .autonomy
-            .keys()
-            .filter(|pattern| tools().next().is_some() && !tools().any(|tool| covers(pattern, program, &tool)));
+        let is_idle = |pattern: &&String| !program.tools().any(|tool| covers(pattern, program, &tool));
+        let idle = self.settings.autonomy.keys().filter(|_| program.tools().next().is_some()).filter(is_idle);
         idle.for_each(|pattern| {
             note(&format!("warning: `{}`, under `autonomy`, is no tool of this program", printable(pattern)))
         });

@@ -155,7 +155,7 @@ pub struct Body {
 }
 
 /// The number of a step that the runtime puts before the author's, as to fill in a placeholder.
-pub const DESCRIPTION_STEP: &str = "0";
+const DESCRIPTION_STEP: &str = "0";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
@@ -179,6 +179,13 @@ pub struct Step {
     pub forks: usize,
     /// The other agent that does it.
     pub performer: Option<AgentId>,
+}
+
+impl Step {
+    /// Whether it is the author's, and not one that the runtime has put first.
+    pub fn is_written(&self) -> bool {
+        &*self.number != DESCRIPTION_STEP
+    }
 }
 
 /// The way out of the meeting's loop that a step is in, where that many loops over items are open.
@@ -212,6 +219,12 @@ impl Program {
             let is_cued = ["$", "state.", "state[\"", "state['"].iter().any(|cue| text[..offset].ends_with(cue));
             is_cued && word(&text[offset..]) == variable
         })
+    }
+
+    /// Those of all its remote agents.
+    pub fn tools(&self) -> impl Iterator<Item = Callee> {
+        self.agent_ids()
+            .flat_map(|agent| self[agent].tools.iter().map(move |tool| Callee::Tool { agent, name: tool.name.clone() }))
     }
 
     pub fn toolbox(&self, agent: AgentId) -> Option<Toolbox> {

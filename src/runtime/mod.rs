@@ -13,5 +13,5 @@ mod supervisor;
 
 pub use journal::{Batch, Entry, Journal, Unkept, restore};
 pub use ports::{Model, ModelError, Person, System, Tools};
-pub use secrets::{MASK, MIN_IN_DATA, Secrets};
+pub use secrets::{MASK, MIN_IN_DATA, Secrets, escaped};
 pub use supervisor::{Runtime, Start};

@@ -29,8 +29,7 @@ impl Secrets {
 
     fn insert(&mut self, secret: &str, is_certain: bool) {
         // A message may quote it inside JSON.
-        let quoted = Value::from(secret).json();
-        self.0.extend([secret, &quoted[1..quoted.len() - 1]].map(|text| Secret { text: text.to_owned(), is_certain }));
+        self.0.extend([secret.to_owned(), escaped(secret)].map(|text| Secret { text, is_certain }));
         self.0.sort_by_key(|secret| std::cmp::Reverse(secret.text.len()));
         self.0.dedup();
     }
@@ -60,4 +59,10 @@ impl Secrets {
         let secrets = self.0.iter().filter(|secret| secret.is_certain || secret.text.len() >= shortest);
         secrets.fold(text.to_owned(), |text, secret| text.replace(&secret.text, MASK))
     }
+}
+
+/// `text` as it stands inside a JSON string.
+pub fn escaped(text: &str) -> String {
+    let quoted = Value::from(text).json();
+    quoted[1..quoted.len() - 1].to_owned()
 }

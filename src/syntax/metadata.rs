@@ -124,8 +124,7 @@ fn entries(yaml: &str, spans: &[Span], diagnostics: &mut Diagnostics) -> Vec<Ent
             })
             .collect(),
         Err(error) => {
-            let cause = error.without_snippet().to_string();
-            let cause = cause.split(" at line ").next().unwrap_or_default();
+            let cause = yaml_cause(&error);
             diagnostics.push(
                 Diagnostic::error(format!("this metadata is not valid YAML: {cause}"))
                     .at(place(error.location().map_or(1, |location| location.line())))
@@ -134,4 +133,9 @@ fn entries(yaml: &str, spans: &[Span], diagnostics: &mut Diagnostics) -> Vec<Ent
             Vec::new()
         }
     }
+}
+
+/// What is wrong, without the place, which a diagnostic shows for itself.
+pub fn yaml_cause(error: &serde_saphyr::Error) -> String {
+    error.without_snippet().to_string().split(" at line ").next().unwrap_or_default().to_owned()
 }

@@ -36,6 +36,7 @@ pub use form::{Form, Target};
 pub use header::{Header, Keyword};
 pub use import::{MAX_PROGRAM_BYTES, with_imports};
 pub use markdown::has_sections;
+pub use metadata::yaml_cause;
 pub use outline::MAX_NESTING;
 pub use parallel::{Each, without_parallel};
 pub use procedure::{Format, slots};

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::{Fault, sha256};
-use crate::runtime::{MASK, MIN_IN_DATA};
+use crate::runtime::{MASK, MIN_IN_DATA, escaped};
 
 const CLOSE: &str = "}}";
 
@@ -95,9 +95,4 @@ fn conceal(json: &Json, secret: &str, reference: &str) -> Json {
             .collect(),
         other => other.clone(),
     }
-}
-
-fn escaped(text: &str) -> String {
-    let quoted = Json::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
 }

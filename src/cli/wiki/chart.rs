@@ -1,12 +1,12 @@
 //! A playbook as a Mermaid flowchart.
 
-use crate::program::{Body, DESCRIPTION_STEP, Edge};
+use crate::program::{Body, Edge};
 use crate::syntax::text::clip;
 
 const MAX_LABEL_BYTES: usize = 60;
 
 pub fn chart(body: &Body) -> String {
-    let is_written = |step: usize| &*body.steps[step].number != DESCRIPTION_STEP;
+    let is_written = |step: usize| body.steps[step].is_written();
     let edges: Vec<Edge> =
         body.edges().into_iter().filter(|edge| is_written(edge.from) && edge.to.is_none_or(is_written)).collect();
     let mut lines = vec!["```mermaid".to_owned(), "flowchart TD".to_owned()];

@@ -7,7 +7,7 @@ use super::chart::chart;
 use crate::cli::library::Library;
 use crate::cli::markup::inert;
 use crate::cli::usage;
-use crate::program::{Agent, Callee, DESCRIPTION_STEP, Op, Playbook, PlaybookId, Program, Transport};
+use crate::program::{Agent, Callee, Op, Playbook, PlaybookId, Program, Transport};
 use crate::syntax::text::printable;
 
 pub fn index(library: &Library) -> String {
@@ -43,7 +43,7 @@ pub fn playbook(id: &str, program: &Program, own: PlaybookId, root: &Path) -> St
         let need = if parameter.default.is_none() { "required" } else { "optional" };
         format!("- **{}** ({need}): {}\n", inert(&parameter.name), inert(&usage::help(program, own, parameter)))
     });
-    let steps = playbook.body.steps.iter().enumerate().filter(|(_, step)| &*step.number != DESCRIPTION_STEP);
+    let steps = playbook.body.steps.iter().enumerate().filter(|(_, step)| step.is_written());
     let gated: Vec<usize> =
         playbook.body.code.iter().filter(|own| matches!(own.op, Op::Consent)).map(|own| own.step).collect();
     let steps = steps.map(|(index, step)| {

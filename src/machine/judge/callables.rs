@@ -33,11 +33,11 @@ impl Turn<'_> {
                 || names.contains(&Named::Callee(Callee::Playbook(id)));
             fresh && (playbook.public || playbook.agent == self.agent.address.agent)
         });
-        let tools = program.agent_ids().flat_map(|agent| {
-            program[agent].tools.iter().map(move |tool| Callee::Tool { agent, name: tool.name.clone() })
-        });
-        let mut callables: Vec<Callee> =
-            playbooks.map(Callee::Playbook).chain(tools).filter(|callee| uses.is_empty() || is_named(callee)).collect();
+        let mut callables: Vec<Callee> = playbooks
+            .map(Callee::Playbook)
+            .chain(program.tools())
+            .filter(|callee| uses.is_empty() || is_named(callee))
+            .collect();
         let more = callables.len() > MAX_CALLABLES;
         if more {
             let query = query.to_lowercase();

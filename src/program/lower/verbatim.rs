@@ -1,7 +1,7 @@
 //! Steps that are taken word for word. None may end the playbook, and one is passed over only with a reason.
 
 use super::Lowering;
-use crate::program::{Callee, Condition, Liberty, Named, Op, Piece, Place, Prose, Term, Tool};
+use crate::program::{Callee, Condition, Liberty, Named, Op, Piece, Place, Prose, Term};
 use crate::syntax::text::strip_any;
 use crate::syntax::{Playbook, name, slots};
 
@@ -43,17 +43,9 @@ impl Lowering<'_> {
         let mut ordered = Vec::new();
         for clause in text.split([',', ':', ';']).flat_map(|part| part.split(". ")).filter(|_| !text.contains('\n')) {
             let verb = name::key(clause.split_whitespace().next().unwrap_or_default());
-            let is_verb = |tool: &&Tool| name::key(&tool.name) == verb;
             // `read`, `write` and `run` are everyday verbs.
-            for agent in program.agent_ids().filter(|&agent| program.toolbox(agent).is_none()) {
-                ordered.extend(
-                    program[agent]
-                        .tools
-                        .iter()
-                        .filter(is_verb)
-                        .map(|tool| Named::Callee(Callee::Tool { agent, name: tool.name.clone() })),
-                );
-            }
+            let is_verb = |tool: &Callee| matches!(tool, Callee::Tool { agent, name } if name::key(name) == verb && program.toolbox(*agent).is_none());
+            ordered.extend(program.tools().filter(is_verb).map(Named::Callee));
             ordered.extend(
                 self.wording(clause)
                     .uses()
