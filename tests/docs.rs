@@ -67,7 +67,11 @@ fn each_link_leads_somewhere() {
             assert!(target.exists(), "{dest_url} in {file:?}");
             if !anchor.is_empty() {
                 assert_has(
-                    &std::fs::read_to_string(target).unwrap().to_lowercase().replace('-', " "),
+                    &std::fs::read_to_string(target)
+                        .unwrap()
+                        .to_lowercase()
+                        .replace('-', " ")
+                        .replace(['`', '|', '…', '[', ']'], ""),
                     &format!("# {}\n", anchor.replace('-', " ")),
                 );
             }

@@ -3,16 +3,17 @@
 use crate::support::{files, path};
 
 /// Each may import only from those before it.
-const LAYERS: [&str; 7] = ["syntax", "program", "machine", "runtime", "cases", "adapters", "cli"];
+const LAYERS: [&str; 9] = ["syntax", "program", "machine", "runtime", "cases", "adapters", "host", "server", "cli"];
 /// Crates, and the first layer that may use them.
-const CRATES: [(&str, &str); 9] = [
+const CRATES: [(&str, &str); 10] = [
     ("tokio", "runtime"),
     ("fastrand", "runtime"),
     ("reqwest", "adapters"),
     ("rusqlite", "adapters"),
     ("rmcp", "adapters"),
     ("async_openai", "adapters"),
-    ("clap", "cli"),
+    ("clap", "host"),
+    ("axum", "server"),
     ("reedline", "cli"),
     ("crossterm", "cli"),
 ];

@@ -8,6 +8,7 @@ mod support;
 
 mod agents;
 mod approvals;
+mod chat;
 mod command;
 mod context;
 mod crashes;
@@ -20,6 +21,7 @@ mod imports;
 mod language;
 mod layers;
 mod mcp;
+mod mcp_server;
 mod meetings;
 mod model;
 mod parallel;

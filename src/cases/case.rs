@@ -30,6 +30,8 @@ pub struct Case {
     pub args: IndexMap<String, Value>,
     pub allow: Vec<String>,
     pub autonomy: BTreeMap<String, Autonomy>,
+    /// Whether the run is one that is started from outside.
+    pub outside: bool,
     pub now: Option<ZonedDateTime>,
     /// `$run` and `$startup_message`.
     pub variables: IndexMap<String, Value>,
@@ -61,6 +63,7 @@ impl Case {
         Self {
             allow: settings.allow.clone(),
             autonomy: settings.autonomy.clone(),
+            outside: settings.is_outside,
             now: settings.started.clone(),
             variables: settings.variables.iter().cloned().collect(),
             memory: settings.memory.clone().unwrap_or_default(),
@@ -88,7 +91,7 @@ impl Case {
     }
 
     pub fn entry(&self, program: &Program) -> Result<Vec<Invocation>, Box<Diagnostic>> {
-        let typed: Vec<_> = self.args.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+        let typed: Vec<_> = self.args.clone().into_iter().collect();
         program.entry(self.playbook.as_deref(), &typed)
     }
 
@@ -96,6 +99,7 @@ impl Case {
     pub fn settings(&self, program: &Program, entry: &[Invocation]) -> Settings {
         let mut settings = Settings {
             attended: true,
+            is_outside: self.outside,
             allow: self.allow.clone(),
             autonomy: self.autonomy.clone(),
             ..Settings::default()

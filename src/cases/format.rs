@@ -67,9 +67,9 @@ impl TryFrom<IndexMap<String, Value>> for Entry {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "version: {VERSION}")?;
-        let Self { files, playbook, args, allow, autonomy, now, variables, memory, .. } = self;
+        let Self { files, playbook, args, allow, autonomy, outside, now, variables, memory, .. } = self;
         let header = json!({
-            "files": files, "playbook": playbook, "args": args, "allow": allow, "autonomy": autonomy, "now": now, "variables": variables, "memory": memory,
+            "files": files, "playbook": playbook, "args": args, "allow": allow, "autonomy": autonomy, "outside": outside, "now": now, "variables": variables, "memory": memory,
         });
         for (key, value) in
             header.as_object().into_iter().flatten().filter(|(_, value)| Value::from(*value).is_truthy())

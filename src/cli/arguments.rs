@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use clap::ArgAction::Set;
 use clap::{Args, Parser, Subcommand};
-use serde::{Deserialize, Serialize};
+
+use crate::host::Terms;
+use crate::program::Value;
+use crate::server::Address;
 
 /// Runs Markdown procedures for AI agents. The runtime keeps the place; the model only judges.
 #[derive(Parser)]
@@ -32,6 +35,10 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Find, run and save a folder's playbooks by talking
+    Chat(Chat),
+    /// Serve public playbooks as MCP tools, over stdio or HTTP
+    Mcp(Mcp),
     /// List the stored runs, the latest first
     Runs {
         /// Print each as a line of JSON
@@ -97,39 +104,7 @@ pub struct Run {
     pub parameters: Vec<(String, Option<String>)>,
 }
 
-/// What a run may use. A resumed run keeps those that are not given again.
-#[derive(Args, Clone, Default, Serialize, Deserialize)]
-pub struct Terms {
-    /// The model that judges prose steps [env: PLAYBOOKS_MODEL]
-    #[arg(long, value_name = "PROVIDER/NAME")]
-    pub model: Option<String>,
-    /// Let the model call this without approval: `tool`, `Agent.tool` or `Agent.*`
-    #[arg(long, value_name = "TOOL")]
-    pub allow: Vec<String>,
-    /// Park the run after this many model requests with no word from a person [default: 200]
-    #[arg(long, value_name = "N")]
-    pub max_requests: Option<u32>,
-    /// Park the run once it has used this many tokens in all
-    #[arg(long, value_name = "N")]
-    pub max_tokens: Option<u64>,
-    /// Park the run once it has cost this many dollars in all
-    #[arg(long, value_name = "USD")]
-    pub max_usd: Option<f64>,
-}
-
-impl Terms {
-    pub fn over(&self, old: Self) -> Self {
-        Self {
-            model: self.model.clone().or(old.model),
-            allow: [old.allow, self.allow.clone()].concat(),
-            max_requests: self.max_requests.or(old.max_requests),
-            max_tokens: self.max_tokens.or(old.max_tokens),
-            max_usd: self.max_usd.or(old.max_usd),
-        }
-    }
-}
-
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct View {
     /// Print each event as a line of JSON
     #[arg(long)]
@@ -149,6 +124,31 @@ pub struct View {
     /// Log prompts and replies
     #[arg(short, long)]
     pub verbose: bool,
+}
+
+#[derive(Args)]
+pub struct Chat {
+    /// The folder of playbooks
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub terms: Terms,
+    #[command(flatten)]
+    pub view: View,
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// A program, or a folder of them
+    #[arg(value_name = "FILE|DIR")]
+    pub path: PathBuf,
+    /// Serve streamable HTTP at /mcp on this port, and not stdio
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    #[command(flatten)]
+    pub address: Address,
+    #[command(flatten)]
+    pub terms: Terms,
 }
 
 #[derive(Args)]
@@ -201,7 +201,7 @@ pub struct Test {
     pub playbook: Option<String>,
     /// A parameter of a new case
     #[arg(long, value_name = "NAME=VALUE", requires = "record", value_parser = pair)]
-    pub arg: Vec<(String, String)>,
+    pub arg: Vec<(String, Value)>,
     /// Name the steps and branches that no case reaches
     #[arg(long, conflicts_with = "live")]
     pub coverage: bool,
@@ -218,8 +218,8 @@ pub struct Test {
     pub terms: Terms,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as `name=value`")
+fn pair(text: &str) -> Result<(String, Value), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.into())).ok_or("write it as `name=value`")
 }
 
 fn age(text: &str) -> Result<Duration, &'static str> {

@@ -2,7 +2,8 @@
 
 use super::arguments::Check;
 use super::explain::explain;
-use super::{Exit, Refused, file, note, print};
+use super::{Exit, print};
+use crate::host::{Refused, file, note};
 use crate::program::{Catalog, compile};
 use crate::syntax::text::count;
 
@@ -19,14 +20,16 @@ pub fn check(arguments: &Check) -> Result<Exit, Refused> {
     for paths in arguments.paths.chunks(if arguments.together { usize::MAX } else { 1 }) {
         for source in file::programs(&paths[0], &paths[1..], &mut tally.skipped) {
             tally.programs += 1;
-            let Ok(source) = source else {
+            let Ok(source) = source.inspect_err(|refused| note(refused.styled())) else {
                 tally.errors += 1;
                 continue;
             };
             let (program, diagnostics) = compile(source, &Catalog::new());
             tally.errors += diagnostics.errors();
             tally.warnings += diagnostics.warnings();
-            if file::show(&diagnostics, &program.source).is_ok() && arguments.explain {
+            if file::show(&diagnostics, &program.source).inspect_err(|refused| note(refused.styled())).is_ok()
+                && arguments.explain
+            {
                 print(&explain(&program));
             }
         }

@@ -9,14 +9,22 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossterm::{event, terminal};
-use reedline::{EditCommand, HistoryItem, PromptEditMode, PromptHistorySearch, Reedline, Signal};
-use tokio::sync::oneshot;
+use reedline::{
+    ColumnarMenu, Completer, CompletionResult, EditCommand, Emacs, HistoryItem, KeyCode, KeyModifiers, MenuBuilder,
+    PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu, Signal, Suggestion,
+    default_emacs_keybindings,
+};
+use tokio::sync::{oneshot, watch};
 
 /// How soon the editor notices that it should give way.
 const POLL: Duration = Duration::from_millis(15);
 
+/// What `$` completes to.
+pub type Names = watch::Receiver<Vec<String>>;
+
 #[derive(Default)]
 pub struct Editor {
+    names: Option<Names>,
     open: Option<Read>,
     /// What was typed when the editor last gave way.
     unsent: String,
@@ -31,6 +39,10 @@ struct Read {
 }
 
 impl Editor {
+    pub fn new(names: Option<Names>) -> Self {
+        Self { names, ..Self::default() }
+    }
+
     pub fn is_open(&self) -> bool {
         self.open.is_some()
     }
@@ -56,6 +68,9 @@ impl Editor {
             .with_poll_interval(POLL)
             .with_ansi_colors(false)
             .use_bracketed_paste(true);
+        if let Some(names) = self.names.clone() {
+            editor = completing(editor, names);
+        }
         for line in &self.history {
             editor.history_mut().save(HistoryItem::from_command_line(line)).ok();
         }
@@ -94,6 +109,39 @@ pub fn discard_typed() {
     if terminal::enable_raw_mode().is_ok() {
         while event::poll(Duration::ZERO).unwrap_or(false) && event::read().is_ok() {}
         terminal::disable_raw_mode().ok();
+    }
+}
+
+/// Tab opens a menu of the names that fit the `$word` before the cursor.
+fn completing(editor: Reedline, names: Names) -> Reedline {
+    const MENU: &str = "names";
+    let mut keys = default_emacs_keybindings();
+    let open = ReedlineEvent::UntilFound(vec![ReedlineEvent::Menu(MENU.to_owned()), ReedlineEvent::MenuNext]);
+    keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, open);
+    editor
+        .with_completer(Box::new(Dollar(names)))
+        .with_menu(ReedlineMenu::EngineCompleter(Box::new(ColumnarMenu::default().with_name(MENU).with_marker(""))))
+        .with_quick_completions(true)
+        .with_edit_mode(Box::new(Emacs::new(keys)))
+}
+
+struct Dollar(Names);
+
+impl Completer for Dollar {
+    fn complete(&mut self, line: &str, end: usize) -> CompletionResult {
+        let (word, names) = (line[..end].rsplit(' ').next().unwrap_or_default(), self.0.borrow());
+        let part = word.strip_prefix('$').map(str::to_lowercase);
+        let mut fitting: Vec<_> =
+            names.iter().filter_map(|name| Some((name.find(part.as_ref()?)? > 0, name))).collect();
+        fitting.sort();
+        let span = reedline::Span::new(end - word.len(), end);
+        let suggest = |(_, name)| Suggestion {
+            value: format!("${name}"),
+            span,
+            append_whitespace: true,
+            ..Suggestion::default()
+        };
+        CompletionResult::fresh(fitting.into_iter().map(suggest).collect::<Vec<_>>())
     }
 }
 

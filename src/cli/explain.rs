@@ -1,6 +1,6 @@
 //! `check --explain`: how each step is read.
 
-use super::remark::{BOLD, DIM, JUDGED};
+use crate::host::remark::{BOLD, DIM, JUDGED};
 use crate::program::{Address, Duty, Fork, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
 use crate::syntax::text::printable;
 

@@ -1,22 +1,16 @@
-//! The command. It chooses the adapters and shows the events, and holds no rule of the language.
+//! The command. It shows the events, and holds no rule of the language.
 
 mod arguments;
+mod chat;
 mod check;
-mod config;
+mod console;
 mod editor;
 mod explain;
-mod file;
-mod launch;
-mod library;
 mod markup;
-mod models;
 mod overview;
 mod piped;
-mod remark;
 mod run;
 mod runs;
-mod servers;
-mod surroundings;
 mod terminal;
 mod testing;
 mod timeline;
@@ -27,11 +21,13 @@ mod words;
 use std::io::Write;
 use std::process::ExitCode;
 
-use arguments::{Command, Resume, Run};
+use arguments::{Chat, Command, Mcp, Resume, Run};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::host::{Library, Refused, note};
 use crate::machine::Status;
+use crate::server::mcp;
 use crate::syntax::{Diagnostic, Source};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,20 +51,10 @@ impl From<Status> for Exit {
     }
 }
 
-/// Proof that the user has been told why the command will not go on.
-struct Refused;
-
-/// For an error that has no place in a file.
-impl From<Box<Diagnostic>> for Refused {
-    fn from(diagnostic: Box<Diagnostic>) -> Self {
-        refuse(&diagnostic, None)
-    }
-}
-
 pub fn main() -> ExitCode {
     let command = words::parse();
     let verbose =
-        matches!(&command, Command::Run(Run { view, .. }) | Command::Resume(Resume { view, .. }) if view.verbose)
+        matches!(&command, Command::Run(Run { view, .. }) | Command::Resume(Resume { view, .. }) | Command::Chat(Chat { view, .. }) if view.verbose)
             .then_some(tracing::Level::DEBUG);
     if let Some(level) = std::env::var("PLAYBOOKS_LOG").ok().and_then(|level| level.parse().ok()).or(verbose) {
         // Only our own messages, since a library's may hold a secret.
@@ -85,16 +71,20 @@ pub fn main() -> ExitCode {
         Command::Cancel { run } => runs::cancel(&run),
         Command::Prune { older_than, unfinished } => runs::prune(older_than, unfinished),
         Command::Docs { path, out } => wiki::write(&path, &out),
+        Command::Chat(arguments) => chat::chat(&arguments),
+        Command::Mcp(Mcp { path, port, address, terms }) => Library::read(&path).and_then(|library| {
+            block_on(mcp::serve(library, terms, port.map(|port| (&address, port)))).map(|()| Exit::Done)
+        }),
         Command::Test(arguments) => testing::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
     };
-    ExitCode::from(exit.unwrap_or(Exit::Refused) as u8)
+    ExitCode::from(exit.inspect_err(|refused| note(refused.styled())).unwrap_or(Exit::Refused) as u8)
 }
 
 /// Drives `work` to its end.
 fn block_on<T>(work: impl Future<Output = Result<T, Refused>>) -> Result<T, Refused> {
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let executor = executor.map_err(|error| refuse(&Diagnostic::error(format!("cannot start: {error}")), None))?;
+    let executor = executor.map_err(|error| Diagnostic::error(format!("cannot start: {error}")))?;
     let result = executor.block_on(work);
     // A lookup of a host's name cannot be called off, and is not worth waiting for.
     executor.shutdown_background();
@@ -106,16 +96,6 @@ fn print(line: &str) {
     writeln!(anstream::stdout(), "{line}").ok();
 }
 
-/// Writes a line to stderr, in colour if that is a terminal. A failure has nowhere to be reported.
-fn note(line: &str) {
-    writeln!(anstream::stderr(), "{line}").ok();
-}
-
 fn report(diagnostic: &Diagnostic, source: Option<&Source>) {
     note(&diagnostic.render(source, true));
-}
-
-fn refuse(diagnostic: &Diagnostic, source: Option<&Source>) -> Refused {
-    report(diagnostic, source.filter(|_| diagnostic.span.is_some()));
-    Refused
 }

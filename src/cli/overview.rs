@@ -2,19 +2,20 @@
 
 use std::path::Path;
 
-use super::config::{Config, FILE_NAME};
-use super::surroundings::Surroundings;
-use super::{Exit, Refused, file, models, print, refuse};
+use super::{Exit, print};
+use crate::host::config::FILE_NAME;
+use crate::host::{Refused, Surroundings, file, models, refuse};
 use crate::program::{Catalog, compile};
 use crate::syntax::Source;
 use crate::syntax::text::printable;
 
 pub fn show(path: Option<&Path>) -> Result<Exit, Refused> {
-    let source = path.map_or_else(|| Ok(Source::new("", "")), |path| file::program(path, &[]))?;
+    let (source, surroundings) = match path {
+        Some(path) => file::open(path, &[])?,
+        None => (Source::new("", ""), Surroundings::of(Path::new(""), None)?),
+    };
     let (program, _) = compile(source, &Catalog::new());
-    let surroundings = Surroundings::of(path.unwrap_or(Path::new("")))?;
-    let (config, environment) =
-        (Config::find(&surroundings)?, |name: &str| surroundings.environment.get(name).cloned());
+    let (config, environment) = (&surroundings.config, |name: &str| surroundings.variable(name));
     let file = surroundings.find(FILE_NAME).map(|found| found.path.display().to_string()).unwrap_or_default();
     let origin = |is_set: bool| if is_set { file.clone() } else { "default".to_owned() };
     let variable = |name: &str| {
@@ -22,7 +23,7 @@ pub fn show(path: Option<&Path>) -> Result<Exit, Refused> {
             if std::env::var(name).is_ok_and(|value| !value.trim().is_empty()) { "the environment" } else { ".env" };
         environment(name).map(|_| format!("{name}, in {place}"))
     };
-    let endpoints = models::endpoints(&program, None, &config, &environment);
+    let endpoints = models::endpoints(&program, None, config, &environment);
     let endpoints = endpoints.map_err(|error| refuse(&error, Some(&program.source)))?;
     let (mut rows, cap) = (Vec::new(), |cap: Option<String>| cap.unwrap_or_else(|| "none".to_owned()));
     if let Some(endpoint) = endpoints.get(&None) {

@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufWriter, IsTerminal, Read, Stdout, Write};
 use tokio::sync::oneshot;
 
 use super::editor::discard_typed;
-use super::note;
-use super::remark::{Remarks, addressed};
+use crate::host::note;
+use crate::host::remark::{Remarks, addressed};
 use crate::machine::{Ending, Event, Prompt};
 use crate::program::Value;
 use crate::runtime::Person;

@@ -1,41 +1,24 @@
 //! `playbooks runs`, `show`, `cancel` and `prune`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::arguments::Show;
-use super::launch::Origin;
 use super::timeline::Timeline;
-use super::{Exit, Refused, note, print, refuse};
-use crate::adapters::store::{Record, Store};
-use crate::syntax::Diagnostic;
+use super::{Exit, print};
+use crate::adapters::store::Record;
+use crate::host::{Origin, Refused, note, open_store};
 use crate::syntax::text::{count, printable};
-
-pub fn open() -> Result<Store, Refused> {
-    let chosen = std::env::var_os("PLAYBOOKS_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-    let home = chosen
-        .or_else(|| Some(dirs::data_local_dir()?.join("playbooks")))
-        .and_then(|home| std::path::absolute(home).ok());
-    let homeless =
-        Diagnostic::error("there is no folder to store runs in").hint("set `PLAYBOOKS_HOME`, or pass `--no-store`");
-    Ok(Store::open(&home.ok_or_else(|| refuse(&homeless, None))?)?)
-}
-
-pub fn origin(stored: Json) -> Result<Origin, Refused> {
-    serde_json::from_value(stored)
-        .map_err(|error| refuse(&Diagnostic::error(format!("the run's record is damaged: {error}")), None))
-}
 
 pub fn started(record: &Record) -> Timestamp {
     Timestamp::from_millisecond(record.started_ms).unwrap_or_default()
 }
 
 pub fn list(as_json: bool) -> Result<Exit, Refused> {
-    let (records, zone) = (open()?.runs()?, TimeZone::system());
+    let (records, zone) = (open_store()?.runs()?, TimeZone::system());
     if records.is_empty() && !as_json {
         note("no runs are stored");
     }
@@ -57,7 +40,7 @@ pub fn list(as_json: bool) -> Result<Exit, Refused> {
 }
 
 pub fn show(arguments: &Show) -> Result<Exit, Refused> {
-    let store = open()?;
+    let store = open_store()?;
     let record = store.find(&arguments.run)?;
     if arguments.json {
         store.events(&record, |at, event| {
@@ -70,12 +53,12 @@ pub fn show(arguments: &Show) -> Result<Exit, Refused> {
     let stored = store.stored(&record)?;
     let mut timeline = Timeline::new(&stored.program);
     store.events(&record, |at, event| timeline.add(at, &event))?;
-    print(&timeline.render(&record, &origin(stored.origin)?, arguments.markdown));
+    print(&timeline.render(&record, &Origin::read(stored.origin)?, arguments.markdown));
     Ok(Exit::Done)
 }
 
 pub fn cancel(run: &str) -> Result<Exit, Refused> {
-    let store = open()?;
+    let store = open_store()?;
     let id = store.find(run)?.id;
     store.cancel(&id)?;
     note(&format!("cancelled {id}"));
@@ -83,6 +66,6 @@ pub fn cancel(run: &str) -> Result<Exit, Refused> {
 }
 
 pub fn prune(age: Duration, unfinished: bool) -> Result<Exit, Refused> {
-    note(&format!("deleted {}", count(open()?.prune(age, unfinished)?, "run")));
+    note(&format!("deleted {}", count(open_store()?.prune(age, unfinished)?, "run")));
     Ok(Exit::Done)
 }

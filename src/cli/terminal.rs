@@ -13,8 +13,8 @@ use indexmap::{IndexMap, IndexSet};
 use reedline::Signal;
 use tokio::time::{Instant, sleep_until};
 
-use super::editor::Editor;
-use super::remark::{DIM, Remarks, addressed};
+use super::editor::{Editor, Names};
+use crate::host::remark::{DIM, Remarks, addressed};
 use crate::machine::{Ending, Event, Prompt};
 use crate::runtime::Person;
 use crate::syntax::Diagnostic;
@@ -48,12 +48,12 @@ struct Draft {
 }
 
 impl Terminal {
-    pub fn new(remarks: Remarks, streams: bool) -> Self {
+    pub fn new(remarks: Remarks, streams: bool, names: Option<Names>) -> Self {
         Self {
             remarks,
             streams,
             out: anstream::stdout(),
-            editor: Editor::default(),
+            editor: Editor::new(names),
             speakers: IndexSet::new(),
             activities: IndexMap::new(),
             status_shown: false,
@@ -115,8 +115,6 @@ impl Terminal {
 }
 
 impl Person for Terminal {
-    const PREVIEWS: bool = true;
-
     fn observe(&mut self, event: &Event) -> io::Result<()> {
         let thinking = |agent: &str| format!("{} is thinking…", printable(agent));
         match event {

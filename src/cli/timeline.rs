@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::launch::Origin;
 use super::markup::{inert, one_line};
-use super::remark::dollars;
 use super::runs::started;
 use crate::adapters::store::Record;
 use crate::cases::transcript;
+use crate::host::Origin;
+use crate::host::remark::dollars;
 use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Usage};
 use crate::program::{Program, Value};
 use crate::syntax::text::count;

@@ -2,7 +2,8 @@
 
 use clap::{Arg, Command};
 
-use super::{Exit, Refused, refuse};
+use super::Exit;
+use crate::host::{Refused, refuse};
 use crate::program::{Parameter, PlaybookId, Program, Value};
 use crate::syntax::text::printable;
 

@@ -184,8 +184,11 @@ impl Turn<'_> {
                 self.advance();
             }
         } else {
-            ticket.into_iter().for_each(|ticket| self.wait(Awaited::Call(ticket), intent.name(self.program)));
+            let name = intent.name(self.program);
             self.task.frame.progress.pending = Some(intent);
+            if let Some(ticket) = ticket {
+                self.wait(Awaited::Call(ticket), name);
+            }
         }
         Ok(())
     }

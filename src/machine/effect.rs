@@ -134,6 +134,8 @@ pub enum Effect {
     Watch(Ticket, Watch),
     /// Ends a job, a question or a watch.
     Cancel(Ticket),
+    /// A playbook that the run started has returned this.
+    Return(Value),
     End,
     Skip(String),
     /// A task has stopped at a step that failed, and may be taken over there.

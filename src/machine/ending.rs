@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Usage};
+use crate::program::Value;
 use crate::syntax::{Diagnostic, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,15 +30,20 @@ pub struct Ending {
     pub status: Status,
     pub diagnostic: Option<Box<Diagnostic>>,
     pub is_resumable: bool,
+    /// What the playbook that started the run has returned.
+    #[serde(default)]
+    pub result: Value,
 }
 
 impl Ending {
-    pub const DONE: Self = Self { status: Status::Done, diagnostic: None, is_resumable: false };
-    pub const INTERRUPTED: Self = Self { status: Status::Interrupted, diagnostic: None, is_resumable: true };
-    pub const CANCELLED: Self = Self { status: Status::Cancelled, diagnostic: None, is_resumable: false };
+    pub const DONE: Self = Self { status: Status::Done, diagnostic: None, is_resumable: false, result: Value::Null };
+    pub const INTERRUPTED: Self =
+        Self { status: Status::Interrupted, diagnostic: None, is_resumable: true, result: Value::Null };
+    pub const CANCELLED: Self =
+        Self { status: Status::Cancelled, diagnostic: None, is_resumable: false, result: Value::Null };
 
     pub fn failed(diagnostic: Diagnostic) -> Self {
-        Self { status: Status::Failed, diagnostic: Some(diagnostic.into()), is_resumable: true }
+        Self { status: Status::Failed, diagnostic: Some(diagnostic.into()), is_resumable: true, result: Value::Null }
     }
 
     /// A failure that no person can mend.
@@ -60,6 +66,7 @@ impl Ending {
             status: self.status,
             requests,
             usage,
+            result: Some(self.result.clone()).filter(|result| *result != Value::Null),
             reason: diagnostic.map(|diagnostic| diagnostic.message.clone()),
             line: diagnostic.and_then(|diagnostic| diagnostic.span).map(|span| source.line(span)),
         }

@@ -26,8 +26,8 @@ impl Turn<'_> {
         let has_password = named.is_some() && arguments.json().contains(SECRET_PREFIX);
         let is_granted = |named: &[Named]| {
             let is_named = named.contains(&Named::Agent(agent)) || named.contains(&Named::Callee(callee.clone()));
-            !tool.destructive
-                && (tool.read_only && !has_password || is_named && !self.program[self.task.frame.playbook].is_verbatim)
+            let naming_grants = !self.settings.is_outside && !self.program[self.task.frame.playbook].is_verbatim;
+            !tool.destructive && (tool.read_only && !has_password || is_named && naming_grants)
         };
         let is_free = self.settings.allows(self.program, callee)
             || self.autonomy(intent).is_none() && named.is_none_or(is_granted);
@@ -44,7 +44,7 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn refuse_manual(&self, intent: &Intent) -> Result<(), Failure> {
+    pub fn refuse_manual(&self, intent: &Intent) -> Result<(), Failure> {
         if self.autonomy(intent) != Some(Autonomy::Manual) {
             return Ok(());
         }

@@ -250,6 +250,10 @@ impl Turn<'_> {
     }
 
     fn run_errand(&mut self, intent: Intent) {
+        // The level may have been raised while the run was parked.
+        if let Err(failure) = self.refuse_manual(&intent) {
+            return self.errand_ended(&intent, Err(failure));
+        }
         let ticket = self.dispatch(&intent);
         if let Some((planner, _)) = self.planner() {
             planner.errands.push((ticket, intent));

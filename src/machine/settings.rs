@@ -23,6 +23,9 @@ pub struct Settings {
     /// By the same patterns.
     #[serde(default)]
     pub autonomy: BTreeMap<String, Autonomy>,
+    /// The run was started from outside, so naming a tool in a step grants nothing.
+    #[serde(default)]
+    pub is_outside: bool,
     pub budget: Budget,
     /// When the run started, if the program reads the clock.
     pub started: Option<ZonedDateTime>,
@@ -109,6 +112,7 @@ impl Default for Settings {
             allow: Vec::new(),
             autonomy: BTreeMap::new(),
             budget: Budget { requests: 200, tokens: None, usd: None },
+            is_outside: false,
             started: None,
             memory: None,
             variables: Vec::new(),

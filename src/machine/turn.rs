@@ -226,10 +226,12 @@ impl<'a> Turn<'a> {
         for ticket in std::mem::take(&mut self.task.owed).into_iter().chain(caller) {
             self.answer(ticket, result.clone());
         }
+        let (Origin::Start, Ok(value)) = (self.task.origin, result) else { return };
         // A prompt that is the whole run has nobody else to give its reply to.
-        if let (Origin::Start, Some(Op::Raw(_)), Ok(reply)) = (self.task.origin, self.op(), result) {
-            self.say(reply.to_string());
+        if let Some(Op::Raw(_)) = self.op() {
+            self.say(value.to_string());
         }
+        self.effects.extend((value != Value::Null).then_some(Effect::Return(value)));
     }
 
     pub fn answer(&mut self, ticket: Ticket, result: Result<Value, Failure>) {

@@ -7,7 +7,7 @@ use super::plan::Planner;
 use super::task::State;
 use super::turn::Turn;
 use super::{Effect, Event, Failure, Job, Millis, Outcome, Ticket, Work};
-use crate::program::{Op, Sender, Value};
+use crate::program::{Op, Sender, Toolbox, Value};
 
 pub const NOTIFY_EVERY_S: u64 = 5;
 
@@ -83,7 +83,10 @@ impl Turn<'_> {
 
     /// Sets the timer for the next notification or planned action.
     pub fn wind_clock(&mut self) {
-        let Some(wait) = self.waiting().filter(|wait| wait.on.is_timed()) else { return };
+        // While a chat's host runs a playbook, the user has that to watch.
+        let callee = self.task.frame.progress.pending.as_ref().map(|intent| intent.agent().agent);
+        let is_handed_over = callee.and_then(|agent| self.program.toolbox(agent)) == Some(Toolbox::Library);
+        let Some(wait) = self.waiting().filter(|wait| wait.on.is_timed() && !is_handed_over) else { return };
         let due_s = wait.planner.next_due_s().unwrap_or(u64::MAX).min(wait.notified_s + NOTIFY_EVERY_S);
         let (until, old) = (wait.since + due_s * 1_000, wait.timer.take());
         self.effects.extend(old.map(Effect::Cancel));

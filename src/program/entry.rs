@@ -21,8 +21,8 @@ impl Program {
         self.agents.iter().flat_map(|agent| agent.playbooks.iter().copied())
     }
 
-    /// What a run starts, given the name of a playbook and values for parameters as typed.
-    pub fn entry(&self, chosen: Option<&str>, typed: &[(String, String)]) -> Result<Vec<Invocation>, Box<Diagnostic>> {
+    /// What a run starts, given the name of a playbook and values for parameters. Text is read as its parameter's type.
+    pub fn entry(&self, chosen: Option<&str>, typed: &[(String, Value)]) -> Result<Vec<Invocation>, Box<Diagnostic>> {
         let playbooks = self.starting(chosen)?;
         let known = || {
             playbooks.iter().flat_map(|&playbook| &self[playbook].parameters).map(|parameter| parameter.name.as_str())
@@ -37,7 +37,7 @@ impl Program {
             return Err(Diagnostic::error(format!("unknown option `--{flag}`")).hint(hint).into());
         }
         let is_repeated =
-            |(index, (flag, _)): &(usize, &(String, String))| typed[..*index].iter().any(|(other, _)| other == flag);
+            |(index, (flag, _)): &(usize, &(String, Value))| typed[..*index].iter().any(|(other, _)| other == flag);
         if let Some((_, (flag, _))) = typed.iter().enumerate().find(is_repeated) {
             return Err(Diagnostic::error(format!("`--{flag}` is given twice")).hint("give a list as `a,b`").into());
         }
@@ -49,7 +49,7 @@ impl Program {
         &self,
         chosen: Option<&str>,
         typed: &[(String, Option<String>)],
-    ) -> Result<Vec<(String, String)>, Box<Diagnostic>> {
+    ) -> Result<Vec<(String, Value)>, Box<Diagnostic>> {
         let playbooks = self.starting(chosen)?;
         let takes_value = |flag: &str| {
             let mut parameters =
@@ -60,7 +60,7 @@ impl Program {
         };
         let spell = |(flag, value): &(String, Option<String>)| match value {
             None if takes_value(flag) => fault(format!("`--{flag}` needs a value"), format!("write `--{flag} VALUE`")),
-            value => Ok((flag.clone(), value.clone().unwrap_or_else(|| "true".to_owned()))),
+            value => Ok((flag.clone(), value.as_deref().unwrap_or("true").into())),
         };
         typed.iter().map(spell).collect()
     }
@@ -72,7 +72,7 @@ impl Program {
     }
 
     /// The parameters that need a value, and have none in `typed`.
-    pub fn lacking(&self, chosen: Option<&str>, typed: &[(String, String)]) -> Vec<&Parameter> {
+    pub fn lacking(&self, chosen: Option<&str>, typed: &[(String, Value)]) -> Vec<&Parameter> {
         let parameters = self.starting(chosen).into_iter().flatten().flat_map(|playbook| &self[playbook].parameters);
         let is_given =
             |own: &Parameter| own.terms.is_secret || typed.iter().any(|(flag, _)| is_flag_of(flag, &own.name));
@@ -120,7 +120,7 @@ impl Program {
         }
     }
 
-    fn invocation(&self, playbook: PlaybookId, typed: &[(String, String)]) -> Result<Invocation, Box<Diagnostic>> {
+    fn invocation(&self, playbook: PlaybookId, typed: &[(String, Value)]) -> Result<Invocation, Box<Diagnostic>> {
         let mut arguments = IndexMap::new();
         for parameter in &self[playbook].parameters {
             let name = &parameter.name;
@@ -132,9 +132,12 @@ impl Program {
                     return Err(fault(problem, format!("set `{}` in the environment", parameter.variable())).into());
                 }
                 (None, _) if parameter.terms.is_secret => parameter.reference(),
-                (Some((_, text)), None) => text.as_str().into(),
-                (Some((_, text)), Some(expect)) => expect.read(text).ok_or_else(|| {
-                    fault(format!("`{text}` does not fit `--{name}`"), format!("give {}", expect.describe()))
+                (Some((_, Value::Null)), _) if parameter.default.is_some() => {
+                    parameter.default.clone().unwrap_or_default()
+                }
+                (Some((_, given)), None) => given.clone(),
+                (Some((_, given)), Some(expect)) => expect.read(&given.to_string()).ok_or_else(|| {
+                    fault(format!("`{given}` does not fit `--{name}`"), format!("give {}", expect.describe()))
                 })?,
                 (None, _) => parameter.default.clone().ok_or_else(|| {
                     fault(

@@ -44,7 +44,7 @@ pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
 pub use scope::{ERROR, MEMORY, NOW, RUN, STARTUP_MESSAGE, TODAY};
 pub use term::{Call, Format, Function, Piece, Place, Term};
-pub use tool::Tool;
+pub use tool::{Tool, objection};
 pub use toolbox::Toolbox;
 pub use trigger::{Trigger, When};
 pub use value::{Expect, Value, optional};

@@ -1,10 +1,10 @@
 //! A playbook's parameters, and what each allows.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::tool::objection;
-use super::{Expect, Value, optional};
+use super::{Expect, PlaybookId, Program, Value, optional};
 use crate::syntax::{self, Diagnostic, Diagnostics, Expr, Part, Span, Terms};
 
 /// What the name of each password's variable in the environment starts with.
@@ -56,6 +56,35 @@ impl Parameter {
     /// What a run holds in place of a password. It is filled in on its way to a tool or a command.
     pub fn reference(&self) -> Value {
         format!("${{{}}}", self.variable()).into()
+    }
+}
+
+impl Program {
+    /// The JSON Schema of the arguments that a run of `playbook` may be given. Passwords are not among them.
+    pub fn schema(&self, playbook: PlaybookId) -> Json {
+        let parameters = self[playbook].parameters.iter().filter(|own| !own.terms.is_secret);
+        let property = |own: &Parameter| {
+            let limited = |expect: Option<Expect>| {
+                let mut schema = own.terms.limits.as_object().cloned().unwrap_or_default();
+                schema.extend(expect.map(|expect| ("type".to_owned(), expect.json_type().into())));
+                Json::Object(schema)
+            };
+            let mut schema = match own.terms.item {
+                Some(item) => json!({ "type": "array", "items": limited(Some(Expect::Declared(item))) }),
+                None => limited(self.type_of(playbook, own)),
+            };
+            let notes = [
+                ("description", Value::from(own.terms.description.as_str())),
+                ("default", own.default.clone().unwrap_or_default()),
+            ];
+            for (key, value) in notes.into_iter().filter(|(_, value)| *value != Value::Null && *value != "".into()) {
+                schema[key] = json!(value);
+            }
+            (own.name.clone(), schema)
+        };
+        let required: Vec<&str> =
+            parameters.clone().filter(|own| own.default.is_none()).map(|own| own.name.as_str()).collect();
+        json!({ "type": "object", "properties": Json::from_iter(parameters.map(property)), "required": required, "additionalProperties": false })
     }
 }
 

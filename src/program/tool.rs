@@ -34,7 +34,7 @@ impl Tool {
 }
 
 /// A schema that is itself faulty leaves the checking to its server.
-pub(super) fn objection(schema: &Json, value: &Json) -> Option<String> {
+pub fn objection(schema: &Json, value: &Json) -> Option<String> {
     let validator = jsonschema::validator_for(schema).ok()?;
     let faults = validator.iter_errors(value).take(5).map(|error| match error.instance_path().as_str() {
         "" => error.to_string(),

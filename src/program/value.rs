@@ -236,6 +236,17 @@ impl Expect {
         }
     }
 
+    pub fn json_type(self) -> &'static str {
+        match self {
+            Self::Declared(Type::Str) => "string",
+            Self::Declared(Type::Int) => "integer",
+            Self::Declared(Type::Float) | Self::Number => "number",
+            Self::Declared(Type::Bool) => "boolean",
+            Self::Declared(Type::List) | Self::List => "array",
+            Self::Declared(Type::Dict) => "object",
+        }
+    }
+
     pub fn describe_to_person(self) -> &'static str {
         match self {
             Self::Declared(Type::Bool) => "yes or no",

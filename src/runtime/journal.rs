@@ -10,7 +10,7 @@ use crate::syntax::Diagnostic;
 /// Reports that nothing outside has seen the outcome of can wait, but not without bound.
 const MAX_UNWRITTEN: usize = 256;
 
-pub trait Journal {
+pub trait Journal: Send {
     /// Keeps all of `batch` or none. `run` is the state after it, for a checkpoint if one is due.
     fn commit(&mut self, batch: &Batch, run: &Run, settings: &Settings) -> Result<(), Box<Diagnostic>>;
 }

@@ -42,7 +42,9 @@ pub trait System: Send + Sync {
 /// Whoever watches the run and answers its questions.
 pub trait Person {
     /// Whether [`Person::preview`] shows anything.
-    const PREVIEWS: bool = false;
+    fn previews(&self) -> bool {
+        false
+    }
 
     /// An error stops the run, since nobody would see the rest of it.
     fn observe(&mut self, event: &Event) -> io::Result<()>;

@@ -154,7 +154,7 @@ impl<P: Person> Supervisor<'_, P> {
 
     fn start(&mut self, ticket: Ticket, job: Job) {
         let (runtime, notices, now) = (self.runtime.clone(), self.notices.clone(), self.now());
-        let previews = P::PREVIEWS;
+        let previews = self.person.previews();
         let task = self.tasks.spawn(async move {
             // Once the run has ended, nobody needs to know.
             let notify = |notice| {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::lines::{Kind, Line};
 use super::text::{is_word_character, straighten};
-use super::{Diagnostic, Diagnostics, Entry, Span, name};
+use super::{Diagnostic, Diagnostics, Entry, Format, Source, Span, name};
 
 pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode", "model"];
 pub const PLAYBOOK_KEYS: &[&str] =
@@ -33,6 +33,15 @@ pub fn front_matter(text: &str, diagnostics: &mut Diagnostics) -> (Vec<Entry>, u
     });
     let entries = entries(&inner.concat(), &spans.collect::<Vec<_>>(), diagnostics);
     (entries, text.len() - lines.map(str::len).sum::<usize>())
+}
+
+/// The names under `tools` in the front matter of our own Markdown, and their place.
+pub fn listed_tools(source: &Source) -> Option<(Vec<String>, Span)> {
+    let (entries, _) = front_matter(source.text(), &mut Diagnostics::default());
+    let entry = entries.into_iter().find(|entry| entry.key == "tools" && Format::of(source.name()).is_none())?;
+    let items = entry.value.as_array().map_or(std::slice::from_ref(&entry.value), Vec::as_slice);
+    let names = items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned));
+    Some((names.collect(), entry.span))
 }
 
 /// Splits a description into its prose and the entries whose keys are `known`.

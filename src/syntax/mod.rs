@@ -22,6 +22,7 @@ mod parallel;
 mod procedure;
 mod python;
 mod script;
+pub mod search;
 mod setting;
 mod signature;
 mod source;
@@ -36,7 +37,7 @@ pub use form::{Form, Target};
 pub use header::{Header, Keyword};
 pub use import::{MAX_PROGRAM_BYTES, with_imports};
 pub use markdown::has_sections;
-pub use metadata::yaml_cause;
+pub use metadata::{listed_tools, yaml_cause};
 pub use outline::MAX_NESTING;
 pub use parallel::{Each, without_parallel};
 pub use procedure::{Format, slots};
@@ -46,8 +47,13 @@ pub use source::{Source, Span};
 pub use token::Type;
 
 pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Document {
-    match Format::of(source.name()) {
+    let mut document = match Format::of(source.name()) {
         Some(format) => format.parse(source, diagnostics),
         None => markdown::parse(source, diagnostics),
-    }
+    };
+    document.agents.extend(source.servers.iter().map(|(name, block)| {
+        let remote = Entry { key: "remote".to_owned(), value: block.clone(), span: Span::default() };
+        Agent { name: name.clone(), metadata: vec![remote], ..Agent::default() }
+    }));
+    document
 }

@@ -26,7 +26,7 @@ pub struct Source {
     row_starts: Vec<usize>,
     /// In order. The first starts at the first row, and names the program's own file.
     stretches: Vec<Stretch>,
-    /// The `remote:` block of each server that is declared beside a file that cannot name its own.
+    /// The `remote:` block of each server that it takes from the settings beside it.
     #[serde(default)]
     pub servers: Vec<(String, serde_json::Value)>,
 }
@@ -61,6 +61,11 @@ impl Source {
         &self.stretches[0].file
     }
 
+    /// Its own, and those that it imports. One may come twice.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.stretches.iter().map(|stretch| stretch.file.as_str())
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -81,9 +86,14 @@ impl Source {
         stretch.line + self.row(span) - stretch.row
     }
 
+    /// The file that `span` starts in.
+    pub fn file(&self, span: Span) -> &str {
+        self.origin(span).0
+    }
+
     /// `file:line`
     pub fn place(&self, span: Span) -> String {
-        format!("{}:{}", self.origin(span).0, self.line(span))
+        format!("{}:{}", self.file(span), self.line(span))
     }
 
     /// The file that `span` starts in, and the bytes and the first line of its rows around there.

@@ -67,14 +67,33 @@ impl Test {
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_playbooks"));
-        command.args(line.split(' ')).current_dir(&self.folder).env_clear().envs(self.environment.iter().cloned());
-        command.stdin(File::open(self.path(".stdin")).unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.situate(command.args(line.split(' ')));
         command
+    }
+
+    /// Gives `command` this folder, environment and input.
+    pub fn situate(&self, command: &mut Command) {
+        command.current_dir(&self.folder).env_clear().envs(self.environment.iter().cloned());
+        command.stdin(File::open(self.path(".stdin")).unwrap()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    }
+
+    /// Runs it on a terminal. Each pair is some text to wait for, and the keys to press then.
+    #[track_caller]
+    pub fn talks(&self, line: &str, dialogue: &[[&str; 2]]) -> Output {
+        let mut command = Command::new("python3");
+        command.arg(super::path("tests/clients/terminal.py")).arg(serde_json::json!(dialogue).to_string());
+        self.situate(command.arg(env!("CARGO_BIN_EXE_playbooks")).args(line.split(' ')));
+        Self::finish(0, &mut command)
     }
 
     #[track_caller]
     pub fn exits(&self, code: i32, line: &str) -> Output {
-        let output = self.command(line).output().unwrap();
+        Self::finish(code, &mut self.command(line))
+    }
+
+    #[track_caller]
+    pub fn finish(code: i32, command: &mut Command) -> Output {
+        let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(code), "stdout:\n{stdout}\nstderr:\n{stderr}");
         Output { stdout, stderr }

@@ -3,6 +3,7 @@
 mod binary;
 pub mod generated;
 mod server;
+mod service;
 mod simulation;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 pub use binary::Test;
 pub use server::{Response, Server};
+pub use service::{Service, TOKEN};
 pub use simulation::Simulation;
 
 /// Compares `text` with `snapshots/<name>.snap`.

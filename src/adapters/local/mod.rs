@@ -7,6 +7,7 @@ mod python;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -15,7 +16,7 @@ use python::Interpreter;
 use super::passwords::Passwords;
 use crate::machine::{Failure, ToolCall, Work};
 use crate::program::{AgentId, Program, Toolbox, Value};
-use crate::runtime::{Secrets, System};
+use crate::runtime::{Secrets, System, Tools};
 
 pub struct Local {
     /// The program's own.
@@ -27,6 +28,7 @@ pub struct Local {
     open_folders: Vec<PathBuf>,
     command_timeout: Duration,
     interpreters: BTreeMap<AgentId, Interpreter>,
+    library: Option<Arc<dyn Tools>>,
 }
 
 impl Local {
@@ -37,6 +39,7 @@ impl Local {
         run_folder: Option<PathBuf>,
         environment: BTreeMap<String, String>,
         command_timeout: Duration,
+        library: Option<Arc<dyn Tools>>,
     ) -> Self {
         let mut secrets = Secrets::default();
         super::secrets(program, &environment).iter().for_each(|(_, secret)| secrets.add(secret));
@@ -45,7 +48,16 @@ impl Local {
         let passwords = Passwords::new(program, &|name| environment.get(name).cloned());
         passwords.mask_in(&mut secrets);
         let open_folders = [std::env::current_dir().unwrap_or_default()].into_iter().chain(run_folder).collect();
-        Self { folder: folder.to_owned(), passwords, open_folders, environment, secrets, command_timeout, interpreters }
+        Self {
+            folder: folder.to_owned(),
+            passwords,
+            open_folders,
+            environment,
+            secrets,
+            command_timeout,
+            interpreters,
+            library,
+        }
     }
 
     /// A relative path is looked for in the current folder, and then in the program's.
@@ -77,13 +89,18 @@ impl System for Local {
         Ok(self.secrets.data(value?.bounded()?))
     }
 
-    async fn use_tool(&self, toolbox: Toolbox, ToolCall { name, arguments, .. }: ToolCall) -> Result<Value, Failure> {
+    async fn use_tool(&self, toolbox: Toolbox, call: ToolCall) -> Result<Value, Failure> {
+        let ToolCall { name, arguments, .. } = &call;
         let argument = |key| arguments.field(key).map(Value::to_string).unwrap_or_default();
-        let (path, filled) = (PathBuf::from(argument("path")), self.passwords.fill(&arguments)?);
+        let (path, filled) = (PathBuf::from(argument("path")), self.passwords.fill(arguments)?);
         let filed = |result: std::io::Result<Value>| {
             result.map_err(|error| Failure::new(format!("cannot {name} `{}`: {error}", path.display())))
         };
         let value = match (toolbox, name.as_str()) {
+            (Toolbox::Library, _) => match &self.library {
+                Some(library) => library.call(call.clone()).await,
+                None => Err(Failure::new("this tool works only within `playbooks chat`")),
+            },
             (Toolbox::Bundle, _) => filed(files::read(std::slice::from_ref(&self.folder), &path)),
             (Toolbox::Files, "write") => filed(files::write(
                 &self.open_folders,

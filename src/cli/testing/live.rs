@@ -6,10 +6,9 @@ use std::path::Path;
 use super::subject::Subject;
 use crate::cases::{Mode, Nobody, Played, Stage, transcript};
 use crate::cli::arguments::Test;
-use crate::cli::launch::Launch;
-use crate::cli::remark::dollars;
-use crate::cli::surroundings::Surroundings;
-use crate::cli::{Refused, print, refuse};
+use crate::cli::print;
+use crate::host::remark::dollars;
+use crate::host::{Launch, Refused, Surroundings, refuse};
 use crate::machine::{Event, Settings, Source, Usage};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::{count, printable};
@@ -24,7 +23,7 @@ pub async fn trial(name: &Path, subject: Subject, arguments: &Test) -> Result<Op
         return Ok(Some(failure));
     }
     let Subject { case, files, program } = subject;
-    let runtime = Launch::offline(program, Surroundings::of(&files[0])?, &arguments.terms)?.runtime();
+    let runtime = Launch::offline(program, Surroundings::of(&files[0], None)?, &arguments.terms)?.runtime();
     let (mut stage, real) = (Stage::new(&runtime.program, &case)?, runtime.settings.clone());
     if stage.settings.has_model && !real.has_model {
         return Err(refuse(

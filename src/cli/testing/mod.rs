@@ -11,8 +11,9 @@ use indexmap::IndexMap;
 use subject::Subject;
 
 use super::arguments::Test;
-use super::{Exit, Refused, block_on, file, note, print, refuse};
+use super::{Exit, block_on, print};
 use crate::cases::{Coverage, Mode, Nobody, Played, transcript};
+use crate::host::{Refused, file, note, refuse};
 use crate::machine::Event;
 use crate::program::Program;
 use crate::syntax::Diagnostic;
@@ -46,8 +47,10 @@ pub fn test(arguments: &Test) -> Result<Exit, Refused> {
                 Err(refused) => Err(refused),
             };
             let is_broken = failure.is_err();
-            let failure =
-                failure.unwrap_or_else(|Refused| Some("it cannot be run; the reason is on stderr".to_owned()));
+            let failure = failure.unwrap_or_else(|refused| {
+                note(refused.styled());
+                Some(format!("it cannot be run: {}", refused.summary()))
+            });
             if let Some(failure) = &failure {
                 print(&printable(&format!("FAIL  {}: {failure}\n", case.display())));
             } else if !arguments.live {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::subject::{self, Subject};
 use crate::cases::{Case, Mode, Stage, obstacle, recorded, topped_up, transcript};
 use crate::cli::arguments::Test;
-use crate::cli::launch::{Launch, real, scratch_folder};
 use crate::cli::piped::Piped;
-use crate::cli::remark::Remarks;
-use crate::cli::surroundings::Surroundings;
-use crate::cli::{Exit, Refused, file, note, refuse, report, run, runs};
+use crate::cli::{Exit, report, run};
+use crate::host::file::{self, real};
+use crate::host::remark::Remarks;
+use crate::host::{Audience, Launch, Origin, Refused, interruption, note, open_store, refuse, scratch_folder};
 use crate::machine::{Event, Millis, Status};
-use crate::program::{Program, RUN, compile};
+use crate::program::{Program, RUN, Value};
 use crate::runtime::Secrets;
 use crate::syntax::text::printable;
 use crate::syntax::{Diagnostic, Severity, Source};
@@ -53,16 +53,16 @@ pub async fn record(arguments: &Test) -> Result<Exit, Refused> {
 }
 
 async fn new_case(path: &Path, program: &Path, arguments: &Test) -> Result<Exit, Refused> {
-    let asked = |case, playbook, parameters: &[(String, String)]| Case {
+    let asked = |case, playbook, parameters: &[(String, Value)]| Case {
         playbook,
-        args: parameters.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
+        args: parameters.iter().cloned().collect(),
         ..case
     };
     let Some(run) = &arguments.from else {
         let case = asked(Case::default(), arguments.playbook.clone(), &arguments.arg);
         return live(path, Subject::new(program.to_owned(), case)?, true, arguments).await;
     };
-    let (store, mut events) = (runs::open()?, Vec::new());
+    let (store, mut events) = (open_store()?, Vec::new());
     let record = store.find(run)?;
     let stored = store.stored(&record)?;
     store.events(&record, |at, event| events.push((at, event)))?;
@@ -71,7 +71,7 @@ async fn new_case(path: &Path, program: &Path, arguments: &Test) -> Result<Exit,
         let error = Diagnostic::error(format!("run {} {problem}, so it cannot be this case", record.id));
         return Err(refuse(&error.hint("name another run, or record a live one by leaving out `--from`"), None));
     }
-    let origin = runs::origin(stored.origin)?;
+    let origin = Origin::read(stored.origin)?;
     let folder = real(program).with_file_name("");
     let relative = |other: &PathBuf| {
         let other = real(&origin.folder.join(other));
@@ -89,21 +89,19 @@ async fn new_case(path: &Path, program: &Path, arguments: &Test) -> Result<Exit,
 /// Plays the case, with the real world behind it.
 async fn live(path: &Path, subject: Subject, is_new: bool, arguments: &Test) -> Result<Exit, Refused> {
     let Subject { mut case, files, program } = subject;
-    let mut launch = Launch::prepare(program, Surroundings::of(&files[0])?, &arguments.terms, true)?;
+    let (_, surroundings) = file::open(&files[0], &files[1..])?;
+    let mut launch =
+        Launch::around(program, surroundings, &Origin::new(files, arguments.terms.clone()), Audience::Input)?;
     let (servers, mut scratch, mut secrets) = (launch.servers.clone(), None, Secrets::default());
     launch.secrets.iter().for_each(|(_, secret)| secrets.add(secret));
     let work = async {
-        let mut stop = std::pin::pin!(run::interruption());
+        let mut stop = std::pin::pin!(interruption());
         let connected = tokio::select! {
             _ = &mut stop => return Ok(Exit::Interrupted),
             connected = servers.connect() => connected,
         };
         match connected {
-            Ok(catalog) => {
-                let diagnostics;
-                (launch.program, diagnostics) = compile(launch.program.source, &catalog);
-                file::show(&diagnostics, &launch.program.source)?;
-            }
+            Ok(catalog) => launch = launch.learn(&catalog)?,
             // The case may have every answer that the server would give.
             Err(error) if !is_new => {
                 report(&Diagnostic { severity: Severity::Warning, ..*error }, Some(&launch.program.source))
@@ -111,7 +109,8 @@ async fn live(path: &Path, subject: Subject, is_new: bool, arguments: &Test) -> 
             Err(error) => return Err(refuse(&error, Some(&launch.program.source))),
         }
         if is_new {
-            launch.supply("test", None, || scratch_folder(&mut scratch))?;
+            let message = run::first_message(&launch.program, None)?;
+            launch.supply("test", message.as_deref(), || scratch_folder(&mut scratch))?;
         }
         let begun = Case::begin(&launch.program, &launch.settings);
         if is_new {

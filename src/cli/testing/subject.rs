@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cases::{Case, Stage};
-use crate::cli::{Refused, file, refuse};
+use crate::host::{Refused, file, refuse};
 use crate::program::{Catalog, Program, compile};
 use crate::syntax::Diagnostic;
 
@@ -32,9 +32,7 @@ impl Subject {
             let catalog = case.catalog(&compiled);
             (compiled, diagnostics) = compile(compiled.source, &catalog);
         }
-        if diagnostics.errors() > 0 {
-            file::show(&diagnostics, &compiled.source)?;
-        }
+        file::accept(&diagnostics, &compiled.source)?;
         Ok(Self { case, files: [vec![program], others].concat(), program: compiled })
     }
 

@@ -6,8 +6,8 @@ mod pages;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::library::Library;
-use super::{Exit, Refused, file, note, refuse};
+use super::Exit;
+use crate::host::{Library, Refused, file, note, refuse};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::count;
 
@@ -17,13 +17,15 @@ const PAGES: &str = "playbooks";
 
 pub fn write(path: &Path, out: &Path) -> Result<Exit, Refused> {
     let (library, folder) = (Library::read(path)?, out.join(PAGES));
-    let root = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+    if library.playbooks.is_empty() {
+        return Err(file::no_program());
+    }
     let mut pages = BTreeMap::from([
         (out.join("README.md"), pages::index(&library)),
-        (out.join("agents.md"), pages::agents(&library, root)),
+        (out.join("agents.md"), pages::agents(&library)),
     ]);
-    for (id, &(program, playbook)) in &library.playbooks {
-        pages.insert(folder.join(format!("{id}.md")), pages::playbook(id, &library.programs[program], playbook, root));
+    for (id, entry) in &library.playbooks {
+        pages.insert(folder.join(format!("{id}.md")), pages::playbook(id, entry, &library.folder));
     }
     let is_ours = |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|text| text.starts_with(MARK.trim_end()));
     if let Some(theirs) = pages.keys().find(|path| path.exists() && !is_ours(path)) {

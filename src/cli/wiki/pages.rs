@@ -4,25 +4,26 @@ use std::path::Path;
 
 use super::PAGES;
 use super::chart::chart;
-use crate::cli::library::Library;
 use crate::cli::markup::inert;
 use crate::cli::usage;
-use crate::program::{Agent, Callee, Op, Playbook, PlaybookId, Program, Transport};
+use crate::host::{Entry, Library};
+use crate::program::{Agent, Op, Program, Transport};
 use crate::syntax::text::printable;
 
 pub fn index(library: &Library) -> String {
-    let rows = library.playbooks.iter().map(|(id, &(program, playbook))| {
-        format!("| [{id}]({PAGES}/{id}.md) | {} |\n", inert(&purpose(&library.programs[program][playbook])))
-    });
+    let rows = library
+        .playbooks
+        .iter()
+        .map(|(id, entry)| format!("| [{id}]({PAGES}/{id}.md) | {} |\n", inert(&entry.purpose())));
     format!(
         "# Playbooks\n\n| Playbook | When to use it |\n| --- | --- |\n{}\nSee also the [agents and their tools](agents.md).",
         String::from_iter(rows)
     )
 }
 
-pub fn agents(library: &Library, root: &Path) -> String {
+pub fn agents(library: &Library) -> String {
     let mut parts = vec!["# Agents and tools".to_owned()];
-    for program in &library.programs {
+    for program in library.programs.values() {
         let rows: String = program
             .agents
             .iter()
@@ -32,13 +33,16 @@ pub fn agents(library: &Library, root: &Path) -> String {
                 format!("\n| {} | {} | {} |", inert(&agent.name), inert(&nature(agent)), inert(&members.join(", ")))
             })
             .collect();
-        parts.push(format!("## {}\n\n| Agent | Is | Has |\n| --- | --- | --- |{rows}", inert(&file(program, root))));
+        parts.push(format!(
+            "## {}\n\n| Agent | Is | Has |\n| --- | --- | --- |{rows}",
+            inert(&file(program, &library.folder))
+        ));
     }
     parts.join("\n\n")
 }
 
-pub fn playbook(id: &str, program: &Program, own: PlaybookId, root: &Path) -> String {
-    let (playbook, name) = (&program[own], program.name_of(&Callee::Playbook(own)));
+pub fn playbook(id: &str, entry: &Entry, root: &Path) -> String {
+    let (program, own, playbook, name) = (&*entry.program, entry.playbook, entry.playbook(), entry.name());
     let parameters = playbook.parameters.iter().map(|parameter| {
         let need = if parameter.default.is_none() { "required" } else { "optional" };
         format!("- **{}** ({need}): {}\n", inert(&parameter.name), inert(&usage::help(program, own, parameter)))
@@ -57,7 +61,7 @@ pub fn playbook(id: &str, program: &Program, own: PlaybookId, root: &Path) -> St
     let sections = [
         (
             "When to use it",
-            Some(inert(&purpose(playbook)))
+            Some(inert(&entry.purpose()))
                 .filter(|text| !text.is_empty())
                 .map(|text| format!("> {text}"))
                 .unwrap_or_default(),
@@ -72,11 +76,6 @@ pub fn playbook(id: &str, program: &Program, own: PlaybookId, root: &Path) -> St
         .filter(|(_, text)| !text.is_empty())
         .map(|(title, text)| format!("\n\n## {title}\n\n{}", text.trim_end()));
     format!("# {id}\n\nIt is {} in {}.{}", inert(&name), inert(&file(program, root)), String::from_iter(sections))
-}
-
-fn purpose(playbook: &Playbook) -> String {
-    let lines = playbook.description.lines().chain(playbook.purposes.iter().map(String::as_str)).map(str::trim);
-    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(if playbook.is_verbatim { " · " } else { " " })
 }
 
 /// A server's address and arguments are left out, since they may hold a key.

@@ -1,12 +1,11 @@
 //! Which playbooks, tools and agents a step is offered, and how they are described.
 
-use std::cmp::Reverse;
-
 use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 use crate::machine::turn::Turn;
-use crate::program::{Address, Callee, Meeting, Mention, Named, Place, Program, Value, is_person};
+use crate::program::{Address, Callee, Meeting, Mention, Named, Place, Program, Toolbox, Value, is_person};
+use crate::syntax::search::ranked;
 use crate::syntax::text::clip;
 
 /// Past this many, a step gets the likeliest and may search for others.
@@ -40,19 +39,9 @@ impl Turn<'_> {
             .collect();
         let more = callables.len() > MAX_CALLABLES;
         if more {
-            let query = query.to_lowercase();
-            let mut words: Vec<&str> =
-                query.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2).take(100).collect();
-            words.sort_unstable();
-            words.dedup();
-            callables.sort_by_cached_key(|callee| {
-                let (name, about) = (program.name_of(callee).to_lowercase(), describe(program, callee).to_lowercase());
-                let score: usize = words
-                    .iter()
-                    .map(|word| word.len() * (2 * usize::from(name.contains(word)) + usize::from(about.contains(word))))
-                    .sum();
-                Reverse((names.contains(&Named::Callee(callee.clone())), score))
-            });
+            callables = ranked(callables, query, |callee| (program.name_of(callee), describe(program, callee)));
+            let is_library = |callee: &Callee| program.toolbox(program.owner(callee)) == Some(Toolbox::Library);
+            callables.sort_by_key(|callee| !names.contains(&Named::Callee(callee.clone())) && !is_library(callee));
             callables.truncate(MAX_CALLABLES);
         }
         let builtins = program.builtins().map(|(_, callee)| callee);

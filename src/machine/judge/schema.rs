@@ -143,12 +143,9 @@ fn value(expect: Option<Expect>) -> Json {
     let anything = || json!({ "description": "any" });
     match expect {
         None => anything(),
-        Some(Expect::Declared(Type::Str)) => of_type("string"),
-        Some(Expect::Declared(Type::Int)) => of_type("integer"),
-        Some(Expect::Declared(Type::Float) | Expect::Number) => of_type("number"),
-        Some(Expect::Declared(Type::Bool)) => of_type("boolean"),
         Some(Expect::Declared(Type::List) | Expect::List) => json!({ "type": "array", "items": anything() }),
         Some(Expect::Declared(Type::Dict)) => json!({ "type": "object", "additionalProperties": true }),
+        Some(expect) => of_type(expect.json_type()),
     }
 }
 

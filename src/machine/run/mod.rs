@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::effect::Watch;
 use super::{Agent, Effect, Ending, Event, Input, Job, Millis, Outcome, Query, Resumption, Settings, Status, Ticket};
-use crate::program::{Address, AgentId, Invocation, Program, When};
+use crate::program::{Address, AgentId, Invocation, Program, Value, When};
 use crate::syntax::Diagnostic;
 
 /// A run that takes this many steps without a word from outside is in an endless loop.
@@ -81,6 +81,8 @@ pub struct Run {
     is_winding_up: bool,
     /// The last resumption got no further than naming the steps in doubt.
     has_named_doubts: bool,
+    #[serde(default)]
+    result: Value,
     spent: Spent,
     unbroken_steps: u32,
 }
@@ -205,6 +207,7 @@ impl Round<'_> {
                     self.withdraw(ticket);
                 }
             }
+            Effect::Return(value) => self.run.result = value,
             Effect::End => self.run.closing = Some(Ending::DONE),
             Effect::Skip(reason) => self.run.closing = Some(Ending::skipped(reason)),
             Effect::Halt(failure) => _ = self.run.failure.get_or_insert(Ending::failed(*failure.diagnostic)),
@@ -235,7 +238,10 @@ impl Round<'_> {
         self.run.roster.addresses(self.program).into_iter().for_each(|agent| self.deliver(agent, Input::Finish));
     }
 
-    fn finish(&mut self, ending: Ending) {
+    fn finish(&mut self, mut ending: Ending) {
+        if ending.status == Status::Done {
+            ending.result = self.run.result.clone();
+        }
         let jobs = self.run.jobs.iter().filter_map(|(ticket, started)| Query::of(*ticket, &started.job, self.program));
         let open: Vec<Query> = jobs.chain(self.run.desk.queries(self.program)).collect();
         open.into_iter().for_each(|query| self.unanswered(query));

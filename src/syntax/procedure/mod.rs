@@ -8,7 +8,7 @@ mod sop;
 use std::path::Path;
 
 use super::text::is_word_character;
-use super::{Agent, Diagnostics, Document, Entry, Source, Span};
+use super::{Agent, Diagnostics, Document, Source, Span};
 
 const AGENT: &str = "Assistant";
 
@@ -38,11 +38,7 @@ impl Format {
         };
         playbooks.iter_mut().for_each(|playbook| playbook.is_verbatim = true);
         let own = Agent { name: AGENT.to_owned(), playbooks, ..Agent::default() };
-        let servers = source.servers.iter().map(|(name, block)| {
-            let remote = Entry { key: "remote".to_owned(), value: block.clone(), span: Span::default() };
-            Agent { name: name.clone(), metadata: vec![remote], ..Agent::default() }
-        });
-        Document { metadata: Vec::new(), agents: [own].into_iter().chain(servers).collect() }
+        Document { metadata: Vec::new(), agents: vec![own] }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The words for an event, which the terminal and piped output share.
+//! The words for an event, which all hosts share.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -59,7 +59,7 @@ pub fn dollars(usd: f64) -> String {
     format!("${usd:.4}")
 }
 
-fn remark(event: &Event) -> Option<String> {
+pub fn remark(event: &Event) -> Option<String> {
     Some(match event {
         Event::StepSkipped { agent, line, reason } => format!("{agent} passes over the step at line {line}: {reason}"),
         Event::ApprovalRequested { agent, tool: None, arguments } => {

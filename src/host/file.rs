@@ -2,24 +2,41 @@
 
 use std::cell::LazyCell;
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::servers::MCP_FILE;
-use super::surroundings::Surroundings;
-use super::{Refused, note, refuse, report};
+use super::{Refused, Surroundings, note, refuse, servers};
 use crate::syntax::text::count;
 use crate::syntax::{Diagnostic, Diagnostics, Format, MAX_PROGRAM_BYTES, Source, has_sections, with_imports};
 
-/// The program that `path` and `others` make, with its imports in place.
+/// The program that `path` and `others` make, and its surroundings.
+pub fn open(path: &Path, others: &[PathBuf]) -> Result<(Source, Surroundings), Refused> {
+    let (mut source, mut surroundings) = (spliced(path, others)?, Surroundings::of(path, None)?);
+    surroundings.equip(&mut source)?;
+    Ok((source, surroundings))
+}
+
+/// As [`open`], for one that is only to be read.
 pub fn program(path: &Path, others: &[PathBuf]) -> Result<Source, Refused> {
+    equipped(spliced(path, others)?, None)
+}
+
+/// Settings are read only if the program takes servers from them.
+pub fn equipped(mut source: Source, library: Option<&Path>) -> Result<Source, Refused> {
+    if servers::are_wanted(&source) {
+        Surroundings::of(Path::new(source.name()), library)?.equip(&mut source)?;
+    }
+    Ok(source)
+}
+
+fn spliced(path: &Path, others: &[PathBuf]) -> Result<Source, Refused> {
     splice(read(path)?, path, &others.iter().map(|other| read(other)).collect::<Result<Vec<_>, _>>()?)
 }
 
 /// `source`, which was read from `path`, with its imports in place.
-pub fn splice(mut source: Source, path: &Path, others: &[Source]) -> Result<Source, Refused> {
+pub fn splice(source: Source, path: &Path, others: &[Source]) -> Result<Source, Refused> {
     if let Some(lone) =
         others.iter().chain([&source]).find(|file| !others.is_empty() && Format::of(file.name()).is_some())
     {
@@ -29,11 +46,6 @@ pub fn splice(mut source: Source, path: &Path, others: &[Source]) -> Result<Sour
         ));
     }
     if Format::of(path).is_some() {
-        let surroundings = Surroundings::of(path)?;
-        if surroundings.find(MCP_FILE).is_some_and(|found| found.is_foreign) {
-            note(&format!("note: this folder's {MCP_FILE} is not used, since the program is elsewhere"));
-        }
-        source.servers = surroundings.servers;
         return Ok(source);
     }
     let here = LazyCell::new(|| std::env::current_dir().unwrap_or_default());
@@ -80,17 +92,30 @@ fn load(path: &Path) -> Result<Source, Box<Diagnostic>> {
     Err(fault(&format!("is not UTF-8 text at line {line}"), "if it is text, save it with the encoding UTF-8"))
 }
 
-/// Shows `diagnostics`, and refuses to go on if any is an error.
+/// Refuses to go on if any of `diagnostics` is an error.
+pub fn accept(diagnostics: &Diagnostics, source: &Source) -> Result<(), Refused> {
+    if diagnostics.errors() == 0 { Ok(()) } else { Err(Refused(rendered(diagnostics, source))) }
+}
+
+/// As [`accept`], and shows the warnings.
 pub fn show(diagnostics: &Diagnostics, source: &Source) -> Result<(), Refused> {
-    for diagnostic in diagnostics.iter() {
-        report(diagnostic, Some(source));
-        note("");
+    accept(diagnostics, source)?;
+    if diagnostics.warnings() > 0 {
+        note(&rendered(diagnostics, source));
     }
+    Ok(())
+}
+
+fn rendered(diagnostics: &Diagnostics, source: &Source) -> String {
     let unseen = diagnostics.errors() + diagnostics.warnings() - diagnostics.iter().count();
-    if unseen > 0 {
-        note(&format!("… and {} in {}\n", count(unseen, "more problem"), source.name()));
-    }
-    if diagnostics.errors() == 0 { Ok(()) } else { Err(Refused) }
+    let more = (unseen > 0).then(|| format!("… and {} in {}", count(unseen, "more problem"), source.name()));
+    let parts = diagnostics.iter().map(|diagnostic| diagnostic.render(Some(source), true));
+    parts.chain(more).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+/// Where a file really is, which is what identifies a program.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// All that is in `folder` and is not hidden, in order.
@@ -106,20 +131,23 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Refused>> + u
 pub fn programs(path: &Path, others: &[PathBuf], skipped: &mut usize) -> impl Iterator<Item = Result<Source, Refused>> {
     let is_folder = path.is_dir() && others.is_empty();
     let walk = is_folder.then(|| walk(path));
-    let found = walk.into_iter().flatten().filter_map(|entry| {
-        let Ok(path) = entry else { return Some(Err(Refused)) };
-        if Format::of(&path).is_some() {
-            return Some(program(&path, &[]));
-        }
-        let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
-        let source = (extension == "md" || extension == "pb").then(|| read(&path))?;
-        if extension == "md" && source.as_ref().is_ok_and(|source| !has_sections(source)) {
-            *skipped += 1;
-            return None;
-        }
-        Some(source.and_then(|source| splice(source, &path, &[])))
+    let found = walk.into_iter().flatten().filter_map(move |entry| match entry {
+        Ok(file) => found(&file, path, skipped),
+        Err(refused) => Some(Err(refused)),
     });
     (!is_folder).then(|| program(path, others)).into_iter().chain(found)
+}
+
+/// The program at `path` in the folder `library`, if that file is one.
+pub fn found(path: &Path, library: &Path, skipped: &mut usize) -> Option<Result<Source, Refused>> {
+    let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
+    let is_sure = extension == "pb" || Format::of(path).is_some();
+    let source = (is_sure || extension == "md").then(|| read(path))?;
+    if !is_sure && source.as_ref().is_ok_and(|source| !has_sections(source)) {
+        *skipped += 1;
+        return None;
+    }
+    Some(source.and_then(|source| equipped(splice(source, path, &[])?, Some(library))))
 }
 
 pub fn no_program() -> Refused {
@@ -127,11 +155,24 @@ pub fn no_program() -> Refused {
     refuse(&Diagnostic::error("found no program").hint(hint), None)
 }
 
+/// A failure leaves the old file whole. A link stays a link, and a file keeps its permissions.
 pub fn write(path: &Path, text: &str) -> Result<(), Refused> {
-    // Written beside it and then moved, so that a failure leaves the old file whole.
+    let (path, failed) = (real(path), |error| Diagnostic::error(format!("cannot write {}: {error}", path.display())));
     let draft = path.with_added_extension("partial");
-    std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, path)).map_err(|error| {
+    let write = || {
+        let mut file = File::create(&draft)?;
+        if let Ok(old) = path.metadata() {
+            file.set_permissions(old.permissions())?;
+            file.write_all(text.as_bytes())?;
+            // Were the new name to reach the disk before the text, a power cut would leave neither.
+            file.sync_all()?;
+        } else {
+            file.write_all(text.as_bytes())?;
+        }
+        std::fs::rename(&draft, &path)
+    };
+    write().map_err(|error: std::io::Error| {
         std::fs::remove_file(&draft).ok();
-        refuse(&Diagnostic::error(format!("cannot write {}: {error}", path.display())), None)
+        failed(error).into()
     })
 }

@@ -1,39 +1,33 @@
 //! What a run needs around its program: settings, models and servers. Nothing here starts a step.
 
-use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::arguments::Terms;
-use super::config::Config;
 use super::models::{self, Endpoints};
-use super::surroundings::Surroundings;
-use super::{Refused, note, refuse, usage};
+use super::{Origin, Refused, Surroundings, Terms, file, note, refuse};
 use crate::adapters::local::Local;
 use crate::adapters::mcp::Servers;
 use crate::adapters::openai::OpenAi;
 use crate::adapters::secrets;
 use crate::machine::{Budget, Settings, covers};
-use crate::program::{Agent, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value};
-use crate::runtime::Runtime;
-use crate::syntax::Diagnostic;
+use crate::program::{Agent, Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value, compile};
+use crate::runtime::{Runtime, Tools};
 use crate::syntax::text::{count, printable};
+use crate::syntax::{Diagnostic, Diagnostics, Source};
 
 /// How many of the steps that need a model are shown.
 const MAX_STEPS_SHOWN: usize = 10;
 
-/// How a run was asked for. It is stored with the run.
-#[derive(Serialize, Deserialize)]
-pub struct Origin {
-    /// The current folder, which `files` may be relative to.
-    pub folder: PathBuf,
-    pub files: Vec<PathBuf>,
-    pub playbook: Option<String>,
-    pub parameters: Vec<(String, String)>,
-    pub terms: Terms,
+/// Holds a server's token. No run that it starts is given that, or its commands could approve its calls.
+pub const TOKEN_VARIABLE: &str = "PLAYBOOKS_TOKEN";
+
+/// Who is at the other end of a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    Nobody,
+    /// Lines that answer questions, but that cannot approve anything.
+    Input,
+    Person,
 }
 
 pub struct Launch {
@@ -41,33 +35,59 @@ pub struct Launch {
     pub settings: Settings,
     pub servers: Arc<Servers>,
     pub secrets: Vec<(String, String)>,
+    /// What does the calls of the toolbox `library`.
+    pub library: Option<Arc<dyn Tools>>,
+    warnings: Diagnostics,
     endpoints: Endpoints,
     surroundings: Surroundings,
-    command_timeout: Duration,
 }
 
 impl Launch {
     pub fn prepare(
-        program: Program,
+        source: Source,
         surroundings: Surroundings,
-        terms: &Terms,
-        is_interactive: bool,
+        origin: &Origin,
+        audience: Audience,
     ) -> Result<Self, Refused> {
-        let mut launch = Self::offline(program, surroundings, terms)?;
-        let (program, Surroundings { folder, environment, .. }) = (&launch.program, &launch.surroundings);
-        let servers = Servers::new(program, folder, &|name| environment.get(name).cloned());
+        let (program, warnings) = compile(source, &Catalog::new());
+        file::accept(&warnings, &program.source)?;
+        Ok(Self { warnings, ..Self::around(program, surroundings, origin, audience)? })
+    }
+
+    pub fn around(
+        program: Program,
+        mut surroundings: Surroundings,
+        origin: &Origin,
+        audience: Audience,
+    ) -> Result<Self, Refused> {
+        if origin.is_outside {
+            surroundings.environment.remove(TOKEN_VARIABLE);
+        }
+        let mut launch = Self::offline(program, surroundings, &origin.terms)?;
+        let (program, surroundings) = (&launch.program, &launch.surroundings);
+        let servers = Servers::new(program, &surroundings.folder, &|name| surroundings.variable(name));
         launch.servers = Arc::new(servers.map_err(|error| refuse(&error, Some(&program.source)))?);
-        launch.settings.interactive = is_interactive;
-        launch.settings.attended = is_interactive && io::stdin().is_terminal() && io::stderr().is_terminal();
+        launch.settings.interactive = audience != Audience::Nobody;
+        launch.settings.attended = audience == Audience::Person;
+        launch.settings.is_outside = origin.is_outside;
         Ok(launch)
+    }
+
+    /// Reads the program again, now that its servers have listed their tools.
+    pub fn learn(mut self, catalog: &Catalog) -> Result<Self, Refused> {
+        if !catalog.is_empty() {
+            (self.program, self.warnings) = compile(self.program.source, catalog);
+        }
+        // Whoever serves a program has shown its warnings once, and need not at each run.
+        let check = if self.settings.is_outside { file::accept } else { file::show };
+        check(&self.warnings, &self.program.source).map(|()| self)
     }
 
     /// With its models, but no servers and no person.
     pub fn offline(program: Program, surroundings: Surroundings, terms: &Terms) -> Result<Self, Refused> {
         let refuse = |error: Box<Diagnostic>| refuse(&error, Some(&program.source));
-        let environment = |name: &str| surroundings.environment.get(name).cloned();
-        let config = Config::find(&surroundings)?;
-        let endpoints = models::endpoints(&program, terms.model.as_deref(), &config, &environment).map_err(refuse)?;
+        let (config, environment) = (&surroundings.config, |name: &str| surroundings.variable(name));
+        let endpoints = models::endpoints(&program, terms.model.as_deref(), config, &environment).map_err(refuse)?;
         let budget = Budget {
             requests: terms.max_requests.unwrap_or(config.max_requests()),
             tokens: terms.max_tokens.or(config.max_tokens),
@@ -87,8 +107,9 @@ impl Launch {
             budget,
             ..Settings::default()
         };
-        let (secrets, command_timeout) = (secrets(&program, &surroundings.environment), config.command_timeout());
-        Ok(Self { program, settings, servers: Arc::default(), secrets, endpoints, surroundings, command_timeout })
+        let (secrets, (servers, library, warnings)) =
+            (secrets(&program, &surroundings.environment), Default::default());
+        Ok(Self { program, settings, servers, secrets, library, warnings, endpoints, surroundings })
     }
 
     /// Gives a new run those of the runtime's variables that its program names. `folder` makes its own.
@@ -100,7 +121,7 @@ impl Launch {
     ) -> Result<(), Refused> {
         let (program, settings) = (&self.program, &mut self.settings);
         if program.takes_input {
-            settings.variables.push((STARTUP_MESSAGE.to_owned(), startup_message(message)?));
+            settings.variables.push((STARTUP_MESSAGE.to_owned(), message.map_or(Value::Null, Value::from).bounded()?));
         } else {
             settings.first_message = message.map(str::to_owned);
         }
@@ -119,7 +140,7 @@ impl Launch {
     }
 
     /// The agent that will listen to the user, if `entry` starts no playbook.
-    pub fn listener(&self, entry: &[Invocation]) -> Option<&Agent> {
+    fn listener(&self, entry: &[Invocation]) -> Option<&Agent> {
         self.program.agents.iter().find(|agent| agent.listen == entry[0].playbook)
     }
 
@@ -167,34 +188,34 @@ impl Launch {
         Ok(())
     }
 
-    /// A misspelt pattern would leave its tool freer than was meant.
-    pub fn warn_of_idle_levels(&self) {
+    pub(super) fn warn(&self, entry: &[Invocation]) {
+        if let Some(agent) = self.listener(entry) {
+            let name = printable(&agent.name);
+            note(&format!("Nothing has a start trigger, so {name} is listening. `--playbook NAME` starts a playbook."));
+        }
+        // A misspelt pattern would leave its tool freer than was meant.
         let program = &self.program;
         let is_idle = |pattern: &&String| !program.tools().any(|tool| covers(pattern, program, &tool));
-        let idle = self.settings.autonomy.keys().filter(|_| program.tools().next().is_some()).filter(is_idle);
+        let idle = self
+            .settings
+            .autonomy
+            .keys()
+            .filter(|_| !self.settings.is_outside && program.tools().next().is_some())
+            .filter(is_idle);
         idle.for_each(|pattern| {
             note(&format!("warning: `{}`, under `autonomy`, is no tool of this program", printable(pattern)))
         });
     }
 
-    /// At a terminal, asks for each parameter that needs a value and has none.
-    pub fn ask_for_parameters(&self, origin: &mut Origin) {
-        let lacking = self.program.lacking(origin.playbook.as_deref(), &origin.parameters);
-        for parameter in lacking.into_iter().filter(|_| self.settings.attended) {
-            note(&printable(&format!("{}? {}", parameter.name, usage::terms(parameter).trim_start_matches(". "))));
-            let line = io::stdin().lines().next().and_then(Result::ok).filter(|line| !line.trim().is_empty());
-            origin.parameters.extend(line.map(|line| (parameter.name.clone(), line.trim().to_owned())));
-        }
-    }
-
     pub fn runtime(self) -> Runtime {
-        let Self { program, settings, servers, endpoints, surroundings, command_timeout, .. } = self;
+        let Self { program, settings, servers, endpoints, surroundings, library, .. } = self;
         let models =
             endpoints.into_iter().map(|(name, endpoint)| (name, Box::new(OpenAi::new(endpoint)) as _)).collect();
         let run = settings.variables.iter().find(|(name, _)| name == RUN);
         let run_folder = run.and_then(|(_, run)| run.field("dir")).map(|folder| folder.to_string().into());
+        let Surroundings { folder, environment, config, .. } = surroundings;
         let system =
-            Box::new(Local::new(&program, &surroundings.folder, run_folder, surroundings.environment, command_timeout));
+            Box::new(Local::new(&program, &folder, run_folder, environment, config.command_timeout(), library));
         Runtime { program, settings, models, tools: servers, system }
     }
 }
@@ -204,21 +225,4 @@ pub fn scratch_folder(kept: &mut Option<tempfile::TempDir>) -> Result<PathBuf, R
     let made = tempfile::tempdir()
         .map_err(|error| refuse(&Diagnostic::error(format!("cannot make the run's folder: {error}")), None))?;
     Ok(kept.insert(made).path().to_owned())
-}
-
-/// Where a file really is, which is what identifies a program.
-pub fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-/// All of the piped input and `--message`, or null if there is neither.
-fn startup_message(message: Option<&str>) -> Result<Value, Box<Diagnostic>> {
-    let mut piped = String::new();
-    if !io::stdin().is_terminal() {
-        let read = io::stdin().take(Value::MAX_BYTES as u64 + 1).read_to_string(&mut piped);
-        read.map_err(|error| Diagnostic::error(format!("cannot read the input: {error}")).hint("give it UTF-8 text"))?;
-    }
-    let parts = [piped.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']), message.unwrap_or_default()];
-    let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    if parts.is_empty() { Ok(Value::Null) } else { Value::from(parts.join("\n\n")).bounded() }
 }

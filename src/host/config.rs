@@ -46,7 +46,7 @@ pub struct Config {
     pub artifact_result_threshold: Option<usize>,
     pub allow: Vec<String>,
     pub autonomy: BTreeMap<String, Autonomy>,
-    /// These two are for runbooks, skills and SOPs.
+    /// These two are for programs that do not declare their own.
     pub tools: Vec<Toolbox>,
     pub servers: indexmap::IndexMap<String, serde_json::Map<String, serde_json::Value>>,
 }
@@ -60,7 +60,7 @@ impl Config {
         Duration::from_secs(self.command_timeout.map_or(COMMAND_TIMEOUT_S, NonZero::get).into())
     }
 
-    pub fn find(surroundings: &Surroundings) -> Result<Self, Refused> {
+    pub(super) fn find(surroundings: &Surroundings) -> Result<Self, Refused> {
         let Some(Found { path, is_foreign }) = surroundings.find(FILE_NAME) else { return Ok(Self::default()) };
         let source = file::read(&path)?;
         // No line is quoted, in case someone has put a key on it.
@@ -104,22 +104,21 @@ impl Config {
                 None,
             ));
         }
-        if path != Path::new(FILE_NAME) && Path::new(FILE_NAME).is_file() {
-            config.heed_current_folder()?;
+        for outer in surroundings.find_all(FILE_NAME).filter(|outer| outer.path != path) {
+            config.heed(&outer.path)?;
         }
         Ok(config)
     }
 
     /// A file that comes with a program cannot loosen the levels that the user has set where they run it.
-    fn heed_current_folder(&mut self) -> Result<(), Refused> {
+    fn heed(&mut self, outer: &Path) -> Result<(), Refused> {
         #[derive(Deserialize)]
         struct Levels {
             #[serde(default)]
             autonomy: BTreeMap<String, Autonomy>,
         }
-        let read = toml::from_str::<Levels>(file::read(Path::new(FILE_NAME))?.text());
-        let read =
-            read.map_err(|error| refuse(&Diagnostic::error(format!("{FILE_NAME}: {}", error.message())), None))?;
+        let read = toml::from_str::<Levels>(file::read(outer)?.text());
+        let read = read.map_err(|error| Diagnostic::error(format!("{}: {}", outer.display(), error.message())))?;
         for (pattern, level) in read.autonomy.into_iter().filter(|(_, level)| *level > Autonomy::Autonomous) {
             let owner = |pattern: &str| pattern.split_once('.').map(|(owner, _)| name::agent_key(owner));
             let is_within =

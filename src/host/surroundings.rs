@@ -3,20 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::launch::real;
+use super::config::Config;
 use super::{Refused, file, note};
-use crate::syntax::Format;
 
 pub struct Surroundings {
     /// The program's own folder, as an absolute path.
     pub folder: PathBuf,
     /// The environment, over whatever `.env` sets. An empty variable counts as unset.
     pub environment: BTreeMap<String, String>,
-    /// The program's folder as it was typed.
-    beside: PathBuf,
-    is_within_current: bool,
-    /// As [`Source::servers`](crate::syntax::Source::servers).
-    pub servers: Vec<(String, serde_json::Value)>,
+    pub config: Config,
+    /// The folders to look in, nearest first and as they were typed.
+    places: Vec<Found>,
 }
 
 pub struct Found {
@@ -27,17 +24,17 @@ pub struct Found {
 }
 
 impl Surroundings {
-    pub fn of(program: &Path) -> Result<Self, Refused> {
-        let beside = program.parent().unwrap_or(Path::new("")).to_owned();
-        let here = std::env::current_dir().unwrap_or_default();
+    /// `library` is the folder of playbooks that `program` was picked from.
+    pub fn of(program: &Path, library: Option<&Path>) -> Result<Self, Refused> {
+        let (beside, here) = (program.parent().unwrap_or(Path::new("")), std::env::current_dir().unwrap_or_default());
         let is_within_current =
-            real(&here.join(program)).starts_with(&here) && (program.exists() || program.is_absolute());
+            file::real(&here.join(program)).starts_with(&here) && (program.exists() || program.is_absolute());
+        let own = [beside].into_iter().chain(library).map(|path| Found { path: path.to_owned(), is_foreign: false });
         let mut surroundings = Self {
-            folder: here.join(&beside),
+            folder: here.join(beside),
             environment: BTreeMap::new(),
-            beside,
-            is_within_current,
-            servers: Vec::new(),
+            config: Config::default(),
+            places: own.chain([Found { path: PathBuf::new(), is_foreign: !is_within_current }]).collect(),
         };
         let file = surroundings.find(".env").filter(|found| !found.is_foreign);
         let file = file.map(|found| file::read(&found.path)).transpose()?;
@@ -47,15 +44,21 @@ impl Surroundings {
         let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let variables = entries.filter_map(|entry| entry.map_err(warn).ok()).chain(own);
         surroundings.environment = variables.filter(|(_, value)| !value.trim().is_empty()).collect();
-        if let Some(format) = Format::of(program) {
-            surroundings.servers = super::servers::declared(&mut surroundings, format)?;
-        }
+        surroundings.config = Config::find(&surroundings)?;
         Ok(surroundings)
     }
 
-    /// The file beside the program, or else the one in the current folder.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.environment.get(name).cloned()
+    }
+
+    /// The nearest file of that name.
     pub fn find(&self, name: &str) -> Option<Found> {
-        let places = [(self.beside.join(name), false), (name.into(), !self.is_within_current)];
-        places.into_iter().map(|(path, is_foreign)| Found { path, is_foreign }).find(|found| found.path.is_file())
+        self.find_all(name).next()
+    }
+
+    pub(super) fn find_all(&self, name: &str) -> impl Iterator<Item = Found> {
+        let places = self.places.iter().map(move |place| Found { path: place.path.join(name), ..*place });
+        places.filter(|found| found.path.is_file())
     }
 }
