@@ -32,7 +32,7 @@ fn prompt(model: &Server, index: usize) -> String {
 #[test]
 fn a_described_need_runs_its_playbook_which_asks_for_what_it_lacks() {
     let model = model([call("Library.run", json!({ "id": "hello" }))]);
-    let shown = folder(&model).talks("chat p", &[[">", "welcome my guest\r"], ["name? ", "Ada\n"], END]).stdout;
+    let shown = folder(&model).talks("chat p", &[[">", "welcome my guest\r"], ["name? ", "Ada\r"], END]).stdout;
     assert_has(&shown, "Hello, Ada");
     assert_has(&prompt(&model, 0), "hello(name) Greets someone.");
     assert_has(&prompt(&model, 1), "A: Hello, Ada");
@@ -101,7 +101,7 @@ fn a_draft_is_checked_and_shown_and_written_only_on_approval() {
     let dialogue = [
         [">", "save that\r"],
         ["+- Say \"x\"", "write the file\r"],
-        ["Write p/keep-note.md?", "y\r"],
+        ["no approval: files.write", "y\r"],
         ["That is all", "$keep-note file=a\r"],
         ["Noting", "\u{4}"],
     ];
@@ -154,7 +154,7 @@ fn unattended_it_saves_nothing_and_reaches_only_what_is_allowed() {
         call("Library.run", json!({ "id": "hello", "args": { "name": "Ada" } })),
     ]);
     let test = folder(&model).input("do it all\n$wipe\n");
-    assert_has(&test.exits(0, "chat p --allow hello").stdout, "Hello, Ada");
+    assert_has(&test.exits(0, "chat p --allow Library.hello").stdout, "Hello, Ada");
     assert_lacks(&json!(model.bodies()).to_string(), "touch wiped");
     assert_lacks(&prompt(&model, 0), "Clears the cache");
     assert!(!test.path("wiped").exists() && !test.path("p/new.md").exists());
@@ -165,5 +165,41 @@ fn its_own_calls_pass_the_gate() {
     let model = model([call("files.write", json!({ "path": "note", "text": "x" }))]);
     let test = folder(&model).file("p/playbooks.toml", "tools = [\"files\"]");
     test.talks("chat p", &[[">", "use files.write\r"], ["Allow it?", "n\r"], ["was denied", "\u{4}"]]);
+    assert!(!test.path("note").exists());
+}
+
+#[test]
+fn a_key_in_a_definition_is_masked_and_a_playbook_that_reads_files_needs_a_yes() {
+    let model = model([call("Library.read", json!({ "id": "keyed" })), call("Library.run", json!({ "id": "peek" }))]);
+    let test = folder(&model)
+        .file("p/keyed.md", format!("{HELLO}\n# S\nremote:\n  url: http://localhost/mcp\n  auth: literal-key-1"))
+        .file("p/peek.md", "# A\n## Peek\n### Steps\n- Say Loadfile(\"hello.md\")");
+    test.talks("chat p", &[[">", "look\r"], ["Run peek", "n\r"], END]);
+    assert_has(&prompt(&model, 1), "auth: [secret]");
+}
+
+#[test]
+fn it_shares_its_budget_with_the_playbooks_that_it_runs() {
+    let model = model([]);
+    let test =
+        Test::new().file("talk.md", "# A\n## Talk\n### Steps\n- Repeat 2 times\n  - Greet the user").model(&model);
+    test.input("$talk\n$talk\n$talk\n").exits(1, "chat --allow Library.* --max-tokens 300").notes("budget is spent");
+    assert_eq!(model.bodies().len(), 3);
+}
+
+#[test]
+fn a_saved_step_asks_as_the_chat_did_and_a_misfit_is_asked_for_again() {
+    let model = model([call("files.write", json!({ "path": "note", "text": "x" }))]);
+    let saved = "---\ntools: [files]\n---\n# A\n## Jot($n:int)\n### Steps\n- Use files.write to keep a note";
+    let test = folder(&model).file("p/playbooks.toml", "tools = [\"files\"]").file("p/jot.md", saved);
+    let dialogue = [
+        [">", "half a line\u{3}"],
+        [">", "$jot\r"],
+        ["n? ", "many\r"],
+        ["n? give a whole number", "2\r"],
+        ["Allow it?", "n\r"],
+        ["was denied", "\u{4}"],
+    ];
+    test.talks("chat p", &dialogue);
     assert!(!test.path("note").exists());
 }

@@ -97,10 +97,11 @@ fn a_question_that_the_client_cannot_put_parks_the_run() {
 
 #[test]
 fn naming_a_tool_grants_nothing_even_after_a_resumption() {
-    let program = "---\ntools: files\n---\n# A\n## Jot\npublic: true\n### Steps\n- Use files.write to keep a note";
+    let program =
+        "# files\nremote: { builtin: files }\n# A\n## Jot\npublic: true\n### Steps\n- Use files.write to keep a note";
     let write = json!({ "do": "call", "name": "files.write", "args": { "path": "note", "text": "x" } });
     let model = Server::scripted([write.clone(), write, json!({ "do": "done" })].map(Response::text));
-    let test = Test::new().file("main.md", program).file("playbooks.toml", "tools = [\"files\"]").model(&model);
+    let test = Test::new().file("main.md", program).model(&model);
     assert_has(&exchange(&test, "main.md", &[call("Jot", json!({}))])[0].to_string(), "needs approval");
     test.exits(3, "resume last");
     assert!(!test.path("note").exists());
@@ -162,4 +163,12 @@ fn the_official_sdks_client_gets_progress_answers_and_cancels() {
              True\nTrue True\n",
         );
     }
+}
+
+#[test]
+fn no_command_is_given_the_token() {
+    Test::steps("- $t = Run `echo \"[${PLAYBOOKS_TOKEN-}]\"`\n- Say $t")
+        .env("PLAYBOOKS_TOKEN", TOKEN)
+        .run(0)
+        .prints("[]\n");
 }

@@ -219,3 +219,16 @@ fn a_step_that_orders_a_tool_is_not_done_by_saying_so() {
     let test = test.file("playbooks.toml", "servers.sky = { command = \"python3\", args = [\"weather.py\"] }");
     test.exits(0, RUN).prints("").notes("4 model requests");
 }
+
+#[test]
+fn a_condition_is_judged_apart_only_if_it_surely_governs_the_whole_step() {
+    for (step, is_apart) in [
+        ("If it is down, call files.write", true),
+        ("If it is down, slow or gone, call files.write", false),
+        ("Tell the engineer: if it is down, call files.write", false),
+        ("If it is down, call files.write or else tell the user", false),
+    ] {
+        let explained = runbook("", step).exits(0, "check runspec_runbooks.toml --explain").stdout;
+        assert_eq!(explained.contains("whether it holds"), is_apart, "{explained}");
+    }
+}

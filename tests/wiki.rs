@@ -43,3 +43,11 @@ fn two_playbooks_with_one_id_are_an_error_that_names_both_files() {
     test.exits(2, "docs team --out out")
         .notes("team/fix-it.md:2 and team/ops/runspec_runbooks.toml:2 both have the id `fix-it`");
 }
+
+#[test]
+fn parallel_branches_fan_out_and_join() {
+    let test = Test::steps("- In parallel\n  - Say \"a\"\n  - Say \"b\"\n- Say \"c\"");
+    test.exits(0, "docs . --out wiki");
+    let edges = "  s0 --> s1\n  s0 --> s2\n  s1 --> s3\n  s2 --> s3\n";
+    crate::support::assert_has(&test.read("wiki/playbooks/main.md"), edges);
+}

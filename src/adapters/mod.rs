@@ -10,6 +10,9 @@ pub mod store;
 
 pub use secrets::{secret, secrets};
 
+/// Holds a server's token. No command is given that, or it could approve its own run's calls.
+pub const TOKEN_VARIABLE: &str = "PLAYBOOKS_TOKEN";
+
 /// Looks up a variable of the environment. An empty one counts as unset.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 

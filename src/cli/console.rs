@@ -6,10 +6,14 @@ use super::arguments::View;
 use super::editor::Names;
 use super::piped::Piped;
 use super::terminal::Terminal;
-use crate::host::Audience;
+use super::usage;
 use crate::host::remark::Remarks;
+use crate::host::{Audience, Launch, Origin, interruption, note};
 use crate::machine::{Ending, Event, Prompt};
+use crate::program::Expect;
 use crate::runtime::Person;
+use crate::syntax::Type;
+use crate::syntax::text::printable;
 
 pub enum Console {
     Terminal(Box<Terminal>),
@@ -23,6 +27,42 @@ impl View {
             (false, false) => Audience::Input,
             (false, true) => Audience::Person,
         }
+    }
+
+    /// Puts a question that no run asks. There is no answer at the end of input, and an error on Ctrl-C.
+    pub async fn ask(&self, question: &str) -> Result<Option<String>, Ending> {
+        note(&printable(question));
+        let mut console = self.console(None);
+        console.listen(Some(Prompt::Answer));
+        let line = tokio::select! {
+            line = console.typed() => line,
+            ending = interruption() => Err(ending),
+        };
+        console.listen(None);
+        Ok(line?.map(|line| line.trim().to_owned()))
+    }
+
+    /// At a terminal, asks for each parameter that needs a value and has none.
+    pub async fn ask_for_parameters(&self, launch: &Launch, origin: &mut Origin) -> Result<(), Ending> {
+        let lacking = launch.program.lacking(origin.playbook.as_deref(), &origin.parameters);
+        for (playbook, parameter) in lacking.into_iter().filter(|_| launch.settings.attended) {
+            let mut question = format!("{}? {}", parameter.name, usage::help(&launch.program, playbook, parameter));
+            let value = loop {
+                let line = self.ask(&question).await?.ok_or(Ending::INTERRUPTED)?;
+                let expect = launch.program.type_of(playbook, parameter).unwrap_or(Expect::Declared(Type::Str));
+                match expect
+                    .read(&line)
+                    .ok_or(format!("give {}", expect.describe()))
+                    .and_then(|value| parameter.admit(value))
+                {
+                    Ok(_) if line.is_empty() => {}
+                    Ok(_) => break line,
+                    Err(objection) => question = format!("{}? {objection}", parameter.name),
+                }
+            };
+            origin.parameters.push((parameter.name.clone(), value.into()));
+        }
+        Ok(())
     }
 
     /// On a terminal, `$` completes `names`.

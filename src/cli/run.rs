@@ -21,11 +21,15 @@ pub fn run(arguments: &arguments::Run) -> Result<Exit, Refused> {
     let mut origin = Origin { playbook: arguments.playbook.clone(), ..Origin::new(files, arguments.terms.clone()) };
     let launch = Launch::prepare(source, surroundings, &origin, view.audience())?;
     origin.parameters = launch.program.spelt_out(playbook, &arguments.parameters)?;
-    ask_for_parameters(&launch, &mut origin);
-    launch.entry(&origin)?;
-    let store = (!arguments.no_store).then(open_store).transpose()?;
-    let message = first_message(&launch.program, arguments.message.as_deref())?;
-    drive(Session::new(new_id(), launch, origin, store, message.as_deref())?, view)
+    block_on(async {
+        if let Err(ending) = view.ask_for_parameters(&launch, &mut origin).await {
+            return Ok(ending.status.into());
+        }
+        launch.entry(&origin)?;
+        let store = (!arguments.no_store).then(open_store).transpose()?;
+        let message = first_message(&launch.program, arguments.message.as_deref())?;
+        drive(Session::new(new_id(), launch, origin, store, message.as_deref())?, view).await
+    })
 }
 
 pub fn resume(arguments: &arguments::Resume) -> Result<Exit, Refused> {
@@ -33,21 +37,11 @@ pub fn resume(arguments: &arguments::Resume) -> Result<Exit, Refused> {
     let record = store.find(&arguments.run)?;
     let remedy = arguments.retry.then_some(Remedy::Retry).or(arguments.skip.then_some(Remedy::Skip));
     let resumption = Resumption { text: arguments.answer.clone(), remedy };
-    drive(Session::resume(store, &record, &arguments.terms, view.audience(), resumption)?, view)
+    block_on(drive(Session::resume(store, &record, &arguments.terms, view.audience(), resumption)?, view))
 }
 
-fn drive(session: Session, view: &View) -> Result<Exit, Refused> {
-    block_on(async { Ok(conclude(&session.run(&mut view.console(None), interruption()).await?)) })
-}
-
-/// At a terminal, asks for each parameter that needs a value and has none.
-pub fn ask_for_parameters(launch: &Launch, origin: &mut Origin) {
-    let lacking = launch.program.lacking(origin.playbook.as_deref(), &origin.parameters);
-    for parameter in lacking.into_iter().filter(|_| launch.settings.attended) {
-        note(&printable(&format!("{}? {}", parameter.name, usage::terms(parameter).trim_start_matches(". "))));
-        let line = io::stdin().lines().next().and_then(Result::ok).filter(|line| !line.trim().is_empty());
-        origin.parameters.extend(line.map(|line| (parameter.name.clone(), line.trim().into())));
-    }
+async fn drive(session: Session, view: &View) -> Result<Exit, Refused> {
+    Ok(conclude(&session.run(&mut view.console(None), interruption()).await?))
 }
 
 /// `message`, after all of the piped input if the program takes that.

@@ -38,7 +38,7 @@ pub fn help(program: &Program, playbook: PlaybookId, parameter: &Parameter) -> S
 }
 
 /// Each part follows a full stop.
-pub fn terms(parameter: &Parameter) -> String {
+fn terms(parameter: &Parameter) -> String {
     let (terms, limits) = (&parameter.terms, &parameter.terms.limits);
     let parts = [
         Some(terms.description.trim_end_matches('.').to_owned()).filter(|description| !description.is_empty()),

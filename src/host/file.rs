@@ -138,11 +138,18 @@ pub fn programs(path: &Path, others: &[PathBuf], skipped: &mut usize) -> impl It
     (!is_folder).then(|| program(path, others)).into_iter().chain(found)
 }
 
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+pub fn may_be_program(path: &Path) -> bool {
+    has_extension(path, "md") || has_extension(path, "pb") || Format::of(path).is_some()
+}
+
 /// The program at `path` in the folder `library`, if that file is one.
 pub fn found(path: &Path, library: &Path, skipped: &mut usize) -> Option<Result<Source, Refused>> {
-    let extension = path.extension().filter(|_| path.is_file())?.to_ascii_lowercase();
-    let is_sure = extension == "pb" || Format::of(path).is_some();
-    let source = (is_sure || extension == "md").then(|| read(path))?;
+    let is_sure = has_extension(path, "pb") || Format::of(path).is_some();
+    let source = (may_be_program(path) && path.is_file()).then(|| read(path))?;
     if !is_sure && source.as_ref().is_ok_and(|source| !has_sections(source)) {
         *skipped += 1;
         return None;
@@ -160,7 +167,9 @@ pub fn write(path: &Path, text: &str) -> Result<(), Refused> {
     let (path, failed) = (real(path), |error| Diagnostic::error(format!("cannot write {}: {error}", path.display())));
     let draft = path.with_added_extension("partial");
     let write = || {
-        let mut file = File::create(&draft)?;
+        // Whatever has that name may be a link to another file.
+        std::fs::remove_file(&draft).ok();
+        let mut file = File::create_new(&draft)?;
         if let Ok(old) = path.metadata() {
             file.set_permissions(old.permissions())?;
             file.write_all(text.as_bytes())?;

@@ -18,9 +18,6 @@ use crate::syntax::{Diagnostic, Diagnostics, Source};
 /// How many of the steps that need a model are shown.
 const MAX_STEPS_SHOWN: usize = 10;
 
-/// Holds a server's token. No run that it starts is given that, or its commands could approve its calls.
-pub const TOKEN_VARIABLE: &str = "PLAYBOOKS_TOKEN";
-
 /// Who is at the other end of a run.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
@@ -56,13 +53,10 @@ impl Launch {
 
     pub fn around(
         program: Program,
-        mut surroundings: Surroundings,
+        surroundings: Surroundings,
         origin: &Origin,
         audience: Audience,
     ) -> Result<Self, Refused> {
-        if origin.is_outside {
-            surroundings.environment.remove(TOKEN_VARIABLE);
-        }
         let mut launch = Self::offline(program, surroundings, &origin.terms)?;
         let (program, surroundings) = (&launch.program, &launch.surroundings);
         let servers = Servers::new(program, &surroundings.folder, &|name| surroundings.variable(name));

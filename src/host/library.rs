@@ -1,12 +1,14 @@
 //! The playbooks of a folder, each under an id that is its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
+use super::config::FILE_NAME;
 use super::{Audience, Launch, Origin, Refused, Surroundings, Terms, file};
 use crate::program::{Callee, Catalog, Playbook, PlaybookId, Program, Value, compile};
-use crate::syntax::{Diagnostic, Format};
+use crate::syntax::{Diagnostic, Format, Source};
 
 #[derive(Clone, Default)]
 pub struct Library {
@@ -14,6 +16,17 @@ pub struct Library {
     /// By the name of each one's file.
     pub programs: BTreeMap<PathBuf, Arc<Program>>,
     pub playbooks: BTreeMap<String, Entry>,
+    /// What is wrong with each file as it is now. Its program, if it has one here, is the last that was sound.
+    pub faults: BTreeMap<PathBuf, Refused>,
+    stamps: BTreeMap<PathBuf, Vec<Stamp>>,
+}
+
+/// A file, and when it was last written and how long it was.
+type Stamp = (PathBuf, Option<(SystemTime, u64)>);
+
+fn stamp(path: PathBuf) -> Stamp {
+    let written = path.metadata().and_then(|found| Ok((found.modified()?, found.len()))).ok();
+    (path, written)
 }
 
 #[derive(Clone)]
@@ -25,14 +38,68 @@ pub struct Entry {
 impl Library {
     /// A folder, or one program. It runs nothing, and refuses a folder with any error.
     pub fn read(path: &Path) -> Result<Self, Refused> {
-        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let mut library = Self { folder: folder.to_owned(), ..Self::default() };
-        for source in file::programs(path, &[], &mut 0) {
-            let (program, diagnostics) = compile(source?, &Catalog::new());
-            file::show(&diagnostics, &program.source)?;
-            library.put(program)?;
+        let mut library = Self::at(if path.is_dir() { path } else { path.parent().unwrap_or(path) });
+        if path.is_dir() {
+            library.refresh();
+        } else {
+            library.load(file::program(path, &[])?)?;
         }
-        Ok(library)
+        library.faults.pop_first().map_or(Ok(library), |(_, fault)| Err(fault))
+    }
+
+    pub fn at(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..Self::default() }
+    }
+
+    /// The files of the folder that have changed, come or gone since they were read.
+    pub fn changes(&self) -> BTreeSet<PathBuf> {
+        let is_stale = |stamps: &[Stamp]| stamps.iter().any(|own| *own != stamp(own.0.clone()));
+        let new = file::walk(&self.folder)
+            .flatten()
+            .filter(|path| file::may_be_program(path) && !self.stamps.contains_key(path));
+        new.chain(self.stamps.iter().filter(|(_, stamps)| is_stale(stamps)).map(|(path, _)| path.clone())).collect()
+    }
+
+    /// Reads those again, and returns them.
+    pub fn refresh(&mut self) -> BTreeSet<PathBuf> {
+        let mut changed = self.changes();
+        if changed.is_empty() {
+            return changed;
+        }
+        // A file that is gone gives up its ids first, and one with a fault may be sound now that others have changed.
+        changed.iter().filter(|path| !path.exists()).for_each(|path| self.remove(path));
+        let retried: Vec<PathBuf> = self.faults.keys().filter(|path| !changed.contains(*path)).cloned().collect();
+        changed.iter().chain(&retried).for_each(|path| self.reread(path));
+        changed.extend(retried.into_iter().filter(|path| !self.faults.contains_key(path)));
+        changed
+    }
+
+    pub fn reread(&mut self, path: &Path) {
+        let (own, settings) =
+            (stamp(path.to_owned()), [path.with_file_name(FILE_NAME), self.folder.join(FILE_NAME)].map(stamp));
+        self.faults.remove(path);
+        let loaded = match file::found(path, &self.folder, &mut 0) {
+            Some(source) => source.and_then(|source| self.load(source)),
+            // An editor empties a file before it writes it, and a slip in a heading must not retire a playbook.
+            None if own.1.is_some() && self.programs.contains_key(path) => Err(file::no_program()),
+            None => {
+                self.remove(path);
+                Ok(())
+            }
+        };
+        self.faults.extend(loaded.err().map(|fault| (path.to_owned(), fault)));
+        let imports = self.programs.get(path).into_iter().flat_map(|program| program.source.files());
+        let imports = imports.map(PathBuf::from).filter(|import| import != path).map(stamp);
+        match own.1 {
+            Some(_) => self.stamps.insert(path.to_owned(), [own].into_iter().chain(settings).chain(imports).collect()),
+            None => self.stamps.remove(path),
+        };
+    }
+
+    fn load(&mut self, source: Source) -> Result<(), Refused> {
+        let (program, diagnostics) = compile(source, &Catalog::new());
+        file::show(&diagnostics, &program.source)?;
+        self.put(program)
     }
 
     /// Adds `program` in place of any from the same file, or else changes nothing.
@@ -56,7 +123,7 @@ impl Library {
         Ok(())
     }
 
-    pub fn remove(&mut self, path: &Path) {
+    fn remove(&mut self, path: &Path) {
         if let Some(old) = self.programs.remove(path) {
             self.playbooks.retain(|_, entry| !Arc::ptr_eq(&entry.program, &old));
         }
@@ -87,6 +154,10 @@ impl Entry {
         Path::new(self.program.source.name())
     }
 
+    pub fn is_imported(&self) -> bool {
+        self.program.source.file(self.playbook().span) != self.program.source.name()
+    }
+
     pub fn place(&self) -> String {
         self.program.source.place(self.playbook().span)
     }
@@ -94,7 +165,9 @@ impl Entry {
     /// When to use it, on one line.
     pub fn purpose(&self) -> String {
         let playbook = self.playbook();
-        let lines = playbook.description.lines().chain(playbook.purposes.iter().map(String::as_str)).map(str::trim);
+        let is_bare = playbook.description.is_empty() && playbook.purposes.is_empty();
+        let description = if is_bare { &self.program[playbook.agent].description } else { &playbook.description };
+        let lines = description.lines().chain(playbook.purposes.iter().map(String::as_str)).map(str::trim);
         lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(if playbook.is_verbatim { " · " } else { " " })
     }
 

@@ -10,15 +10,17 @@ mod origin;
 pub mod remark;
 mod servers;
 mod session;
+mod signals;
 mod surroundings;
 
 use std::fmt;
 use std::io::Write;
 
-pub use launch::{Audience, Launch, TOKEN_VARIABLE, scratch_folder};
+pub use launch::{Audience, Launch, scratch_folder};
 pub use library::{Entry, Library, slug};
 pub use origin::{Origin, Terms};
-pub use session::{Conclusion, Session, interruption, new_id, open_store};
+pub use session::{Conclusion, Session, new_id, open_store};
+pub use signals::{interruption, termination};
 pub use surroundings::Surroundings;
 
 use crate::syntax::{Diagnostic, Source};

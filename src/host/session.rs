@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use tempfile::TempDir;
 
 use super::{Audience, Launch, Origin, Refused, Surroundings, Terms, file, note, scratch_folder};
@@ -205,20 +204,4 @@ fn setup(launch: &Launch, origin: &Origin) -> Result<Setup, Refused> {
         Diagnostic::error(format!("cannot store the run: {error}")).hint("rename the folder, or pass `--no-store`")
     })?;
     Ok(Setup { file, model: launch.model(), origin })
-}
-
-/// Ends with Ctrl-C, or with a signal that asks the process to stop.
-pub async fn interruption() -> Ending {
-    let mut signals = vec![tokio::signal::ctrl_c().map(|result| result.is_ok()).boxed()];
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let listeners =
-            [SignalKind::terminate(), SignalKind::hangup()].into_iter().filter_map(|kind| signal(kind).ok());
-        signals.extend(listeners.map(|mut listener| async move { listener.recv().await.is_some() }.boxed()));
-    }
-    if !futures::future::select_all(signals).await.0 {
-        std::future::pending::<()>().await;
-    }
-    Ending::INTERRUPTED
 }

@@ -27,8 +27,8 @@ impl Surroundings {
     /// `library` is the folder of playbooks that `program` was picked from.
     pub fn of(program: &Path, library: Option<&Path>) -> Result<Self, Refused> {
         let (beside, here) = (program.parent().unwrap_or(Path::new("")), std::env::current_dir().unwrap_or_default());
-        let is_within_current =
-            file::real(&here.join(program)).starts_with(&here) && (program.exists() || program.is_absolute());
+        let real = here.join(program).canonicalize().or_else(|_| here.join(beside).canonicalize());
+        let is_within_current = real.is_ok_and(|real| real.starts_with(&here));
         let own = [beside].into_iter().chain(library).map(|path| Found { path: path.to_owned(), is_foreign: false });
         let mut surroundings = Self {
             folder: here.join(beside),

@@ -201,3 +201,10 @@ pub enum Event {
         result: Option<Value>,
     },
 }
+
+impl Event {
+    /// What it adds to the run's use of models.
+    pub fn usage(&self) -> Option<Usage> {
+        if let Self::ModelReplied { usage, .. } = self { *usage } else { None }
+    }
+}

@@ -26,7 +26,11 @@ impl Turn<'_> {
         let has_password = named.is_some() && arguments.json().contains(SECRET_PREFIX);
         let is_granted = |named: &[Named]| {
             let is_named = named.contains(&Named::Agent(agent)) || named.contains(&Named::Callee(callee.clone()));
-            let naming_grants = !self.settings.is_outside && !self.program[self.task.frame.playbook].is_verbatim;
+            // Runbooks, skills and SOPs have only such tools, and what a chat saves must ask as the chat did.
+            let is_declared_beside =
+                self.program.source.servers.iter().any(|(name, _)| **name == *self.program[agent].name);
+            let naming_grants =
+                !self.settings.is_outside && !is_declared_beside && !self.program[self.task.frame.playbook].is_verbatim;
             !tool.destructive && (tool.read_only && !has_password || is_named && naming_grants)
         };
         let is_free = self.settings.allows(self.program, callee)

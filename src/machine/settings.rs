@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 
+use super::Usage;
 use crate::program::{Callee, Program, Value};
 use crate::syntax::name;
 
@@ -56,6 +57,14 @@ pub struct Budget {
     /// In all.
     pub tokens: Option<u64>,
     pub usd: Option<f64>,
+}
+
+impl Budget {
+    /// Whether `usage` has reached a cap on tokens or money.
+    pub fn is_spent_by(self, usage: Usage) -> bool {
+        self.tokens.is_some_and(|cap| usage.tokens() >= cap)
+            || self.usd.is_some_and(|cap| usage.usd.unwrap_or(0.0) >= cap)
+    }
 }
 
 /// How far a tool may be used without a person, from the freest.

@@ -72,11 +72,15 @@ impl Program {
     }
 
     /// The parameters that need a value, and have none in `typed`.
-    pub fn lacking(&self, chosen: Option<&str>, typed: &[(String, Value)]) -> Vec<&Parameter> {
-        let parameters = self.starting(chosen).into_iter().flatten().flat_map(|playbook| &self[playbook].parameters);
+    pub fn lacking(&self, chosen: Option<&str>, typed: &[(String, Value)]) -> Vec<(PlaybookId, &Parameter)> {
+        let parameters = self
+            .starting(chosen)
+            .into_iter()
+            .flatten()
+            .flat_map(|playbook| self[playbook].parameters.iter().map(move |own| (playbook, own)));
         let is_given =
             |own: &Parameter| own.terms.is_secret || typed.iter().any(|(flag, _)| is_flag_of(flag, &own.name));
-        parameters.filter(|own| own.default.is_none() && !is_given(own)).collect()
+        parameters.filter(|(_, own)| own.default.is_none() && !is_given(own)).collect()
     }
 
     /// The playbook named `chosen`, or else those that start by default. There is at least one.

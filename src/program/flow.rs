@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Body, Instruction, Label, Op};
+use super::{Body, Fork, Instruction, Label, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edge {
@@ -46,6 +46,7 @@ impl Body {
             Op::Jump(to) | Op::Back { to, .. } => vec![(at(to), "")],
             Op::Branch { wanted: true, otherwise, .. } => vec![(next, "yes"), (at(otherwise), "no")],
             Op::Branch { otherwise, .. } => vec![(next, "no"), (at(otherwise), "yes")],
+            Op::Fork { fork: Fork::Block(starts), .. } => starts.iter().map(|start| (at(start), "")).collect(),
             Op::Next { done, .. } | Op::Attend { done } | Op::Fork { past: done, .. } => {
                 vec![(next, ""), (at(done), "then")]
             }
@@ -57,12 +58,30 @@ impl Body {
         ways
     }
 
+    /// Where the steps go on after the innermost fork around `position`, if that is an `In parallel`.
+    fn past_block(&self, position: usize) -> Option<usize> {
+        let mut forks = self.code[..position].iter().rev().filter_map(|own| match &own.op {
+            Op::Fork { fork, past } => Some((fork, self.labels[past.0])),
+            _ => None,
+        });
+        forks
+            .find(|(_, past)| *past > position)
+            .filter(|(fork, _)| matches!(fork, Fork::Block(_)))
+            .map(|(_, past)| past)
+    }
+
+    /// The steps that need approval.
+    pub fn gated(&self) -> BTreeSet<usize> {
+        self.code.iter().filter(|own| matches!(own.op, Op::Consent)).map(|own| own.step).collect()
+    }
+
     fn step_at(&self, mut position: usize) -> Option<usize> {
         for _ in &self.code {
             let instruction = self.code.get(position)?;
             position = match instruction.op {
                 _ if !instruction.is_seam() => return Some(instruction.step),
                 Op::Jump(to) => self.labels[to.0],
+                Op::Join { .. } => self.past_block(position).unwrap_or(position + 1),
                 _ => position + 1,
             };
         }

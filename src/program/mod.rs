@@ -161,6 +161,8 @@ const DESCRIPTION_STEP: &str = "0";
 pub struct Step {
     /// `2`, or `2.1` for its first sub-step.
     pub number: Arc<str>,
+    #[serde(default)]
+    pub title: Option<String>,
     pub text: String,
     pub span: Span,
     pub line: usize,
@@ -182,6 +184,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// Its title, if it has one, and its text.
+    pub fn titled(&self) -> String {
+        self.title.as_ref().map_or_else(|| self.text.clone(), |title| format!("{title}: {}", self.text))
+    }
+
     /// Whether it is the author's, and not one that the runtime has put first.
     pub fn is_written(&self) -> bool {
         &*self.number != DESCRIPTION_STEP
@@ -247,6 +254,13 @@ impl Program {
     /// Whether its steps are meant to act on the world, and not only to be spoken.
     pub fn can_act(&self) -> bool {
         self.has_remote_agent() || self.has_code || self.playbooks.iter().any(|playbook| playbook.is_verbatim)
+    }
+
+    /// Whether its exact steps can run code, read a file or call a tool.
+    pub fn reaches_out(&self) -> bool {
+        let mut code = self.playbooks.iter().flat_map(|playbook| &playbook.body.code);
+        let reads = code.any(|instruction| instruction.calls.contains(&self.callee_of(Builtin::Loadfile)));
+        reads || self.has_remote_agent() || self.has_code || !self.coded().is_empty()
     }
 
     pub fn owner(&self, callee: &Callee) -> AgentId {

@@ -14,7 +14,8 @@ use serde_json::json;
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 
-use crate::host::{Refused, TOKEN_VARIABLE, note};
+use crate::adapters::TOKEN_VARIABLE;
+use crate::host::{Refused, note};
 use crate::syntax::Diagnostic;
 
 const MIN_TOKEN_BYTES: usize = 16;

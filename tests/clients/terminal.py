@@ -33,7 +33,7 @@ while idle_s < PATIENCE_S:
         continue
     idle_s += 0.05
     is_editing = not termios.tcgetattr(terminal)[3] & termios.ICANON
-    if dialogue and dialogue[0][0] in shown[start:] and (is_editing or "? " in dialogue[0][0]):
+    if dialogue and dialogue[0][0] in shown[start:] and is_editing:
         os.write(terminal, dialogue.pop(0)[1].encode())
         start = len(shown)
 else:

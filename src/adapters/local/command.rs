@@ -22,6 +22,7 @@ impl Local {
         command
             .args(["-ec", script])
             .envs(&self.environment)
+            .env_remove(crate::adapters::TOKEN_VARIABLE)
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

@@ -123,7 +123,12 @@ impl Interpreter {
     fn start(&self, environment: &BTreeMap<String, String>) -> Result<Running, Failure> {
         let python = crate::adapters::python(&|name| environment.get(name).cloned());
         let mut command = Command::new(&python);
-        command.args(["-u", "-c", LAUNCHER, SHIM]).envs(environment).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(["-u", "-c", LAUNCHER, SHIM])
+            .envs(environment)
+            .env_remove(crate::adapters::TOKEN_VARIABLE)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut process = Process::spawn(command).map_err(|error| {
             Failure::new(format!("cannot start `{python}`: {error}"))
                 .hint("install Python 3, or name it in `PLAYBOOKS_PYTHON`")

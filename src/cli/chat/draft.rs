@@ -9,9 +9,11 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 use similar::TextDiff;
 
+use crate::adapters::secret;
 use crate::cli::markup::one_line;
 use crate::host::{Entry, Library, Refused, file, slug};
-use crate::program::{Catalog, compile};
+use crate::program::{Callee, Catalog, Instruction, Op, Program, Step, Transport, compile};
+use crate::runtime::Secrets;
 use crate::syntax::name::Spotter;
 use crate::syntax::text::{count, gist, printable};
 use crate::syntax::{Diagnostic, Format, Source};
@@ -48,7 +50,7 @@ impl Draft {
     /// `servers` are those that the folder declares.
     pub fn new(
         library: &Library,
-        servers: &[String],
+        servers: &[(String, Json)],
         Outline { id, when, steps, args }: &Outline,
     ) -> Result<Self, Refused> {
         let (id, steps) = (slug(id), steps.iter().flat_map(|step| step.lines()).filter(|step| !step.trim().is_empty()));
@@ -62,7 +64,8 @@ impl Draft {
             return fault(format!("{} cannot be a new playbook, so choose another id", path.display()));
         }
         let words = Spotter::new(&steps.join("\n"));
-        let tools: Vec<&String> = servers.iter().filter(|server| words.find(server).is_some()).collect();
+        let tools: Vec<&String> =
+            servers.iter().map(|(name, _)| name).filter(|server| words.find(server).is_some()).collect();
         let args: String =
             args.iter().map(|(name, spec)| format!("\n  {}: {spec}", slug(name).replace('-', "_"))).collect();
         let parts = [
@@ -97,7 +100,14 @@ impl Draft {
         let source = file::splice(Source::new(path.display().to_string(), &new), &path, &[])?;
         let (program, diagnostics) = compile(file::equipped(source, Some(&library.folder))?, &Catalog::new());
         file::accept(&diagnostics, &program.source)?;
-        let warnings = diagnostics.iter().map(|warning| warning.render(Some(&program.source), true)).collect();
+        let mut warnings: Vec<String> =
+            diagnostics.iter().map(|warning| warning.render(Some(&program.source), true)).collect();
+        let is_new = |step: &&Step| old.as_ref().is_none_or(|old| !old.contains(&step.text));
+        warnings.extend(
+            ungated(&program)
+                .filter(is_new)
+                .map(|step| printable(&format!("warning: this is exact, so it asks for no approval: {}", step.text))),
+        );
         let mut library = library.clone();
         library.put(program)?;
         Ok(Self { path, old, new, warnings, library })
@@ -128,6 +138,15 @@ impl Draft {
     }
 }
 
+/// The steps that run a command, or a call of a tool that is written in full.
+fn ungated(program: &Program) -> impl Iterator<Item = &Step> {
+    let acts = |own: &&Instruction| {
+        matches!(own.op, Op::Command { .. }) || own.calls.iter().any(|callee| matches!(callee, Callee::Tool { .. }))
+    };
+    let bodies = program.written().map(|playbook| &program[playbook].body);
+    bodies.flat_map(move |body| body.code.iter().filter(acts).map(|own| &body.steps[own.step]))
+}
+
 /// A step as an item of a list, as deep as it is indented.
 fn bullet(step: &str) -> String {
     let words = step.trim_start();
@@ -139,8 +158,24 @@ fn bullet(step: &str) -> String {
     )
 }
 
+/// Its text, without any key that is written out in a `remote:` block.
 pub fn definition(entry: &Entry) -> Result<String, Refused> {
-    locate(entry).map(|(text, range)| text[range].trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let (mut secrets, (text, range)) = (Secrets::default(), locate(entry)?);
+    for remote in entry.program.agents.iter().filter_map(|agent| agent.remote.as_ref()) {
+        let keys: Vec<&str> = match &remote.transport {
+            Transport::Http { url, headers } => headers
+                .values()
+                .map(|value| value.trim_start_matches("Bearer "))
+                .chain(url.contains(['?', '@']).then_some(&**url))
+                .collect(),
+            Transport::Stdio { env, .. } | Transport::Script { env, .. } => {
+                env.iter().filter_map(|(name, value)| secret(name, value)).collect()
+            }
+            Transport::Builtin(_) => Vec::new(),
+        };
+        keys.into_iter().filter(|key| !key.contains("${")).for_each(|key| secrets.add(key));
+    }
+    Ok(secrets.text(&text[range].trim_start_matches('\u{feff}').replace("\r\n", "\n")))
 }
 
 fn text(path: &Path) -> Result<String, Refused> {
@@ -154,7 +189,7 @@ fn locate(entry: &Entry) -> Result<(String, Range<usize>), Refused> {
         runbook: Vec<toml::Spanned<toml::Table>>,
     }
     let (text, playbook) = (text(entry.path())?, entry.playbook());
-    if entry.program.source.file(playbook.span) != entry.program.source.name() {
+    if entry.is_imported() {
         return fault(format!("it is imported from {}, so edit it there", entry.place()));
     }
     let mut range = 0..text.len();

@@ -9,13 +9,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use shelf::Shelf;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
 use watched::Watched;
 
 use super::arguments::Chat;
 use super::{Exit, block_on, run};
-use crate::host::{Launch, Library, Origin, Refused, Session, Surroundings, interruption, new_id, note, open_store};
-use crate::machine::{Ending, Event, Failure, ToolCall};
+use crate::host::{
+    Conclusion, Launch, Library, Origin, Refused, Session, Surroundings, new_id, note, open_store, termination,
+};
+use crate::machine::{Ending, Event, Failure, ToolCall, Usage};
 use crate::program::{Toolbox, Value};
 use crate::runtime::Tools;
 use crate::syntax::{Diagnostic, Source};
@@ -55,22 +57,34 @@ pub fn chat(Chat { path, terms, view }: &Chat) -> Result<Exit, Refused> {
     let ((sender, mut requests), (names, completions), (heard, last_line)) =
         (mpsc::unbounded_channel(), watch::channel(Vec::new()), watch::channel(None));
     launch.library = Some(Arc::new(Relay(sender)));
-    let servers = servers.into_iter().map(|(name, _)| name).collect();
-    let mut shelf = Shelf { library, servers, allow: launch.settings.allow.clone(), terms, view, names, last_line };
+    let (settings, spent) = (launch.settings.clone(), watch::Sender::new(Usage::default()));
+    let budget = settings.budget;
+    let mut shelf = Shelf { library, servers, settings, spent: spent.clone(), terms, view, names, last_line };
     shelf.publish();
     note(&shelf.greeting());
     let session = Session::new(new_id(), launch, origin, Some(open_store()?), None)?;
-    let mut person = Watched::new(view.console(Some(completions)), Some(Ending::DONE), |event| {
+    let mut person = Watched::new(view.console(Some(completions)), true, |event| {
+        spent.send_modify(|spent| spent.add(event.usage().unwrap_or_default()));
         if let Event::Heard { text } = event {
             heard.send_replace(Some(text.clone()));
         }
     });
+    let (interrupted, mut total) = (Notify::new(), spent.subscribe());
+    let stop = async {
+        tokio::select! {
+            () = termination() => Ending::INTERRUPTED,
+            () = interrupted.notified() => Ending::INTERRUPTED,
+            _ = total.wait_for(|total| budget.is_spent_by(*total)) => Ending::broken(Diagnostic::error("the chat's budget is spent")),
+        }
+    };
     block_on(async {
-        let mut chat = std::pin::pin!(session.run(&mut person, interruption()));
+        let mut chat = std::pin::pin!(session.run(&mut person, stop));
         loop {
+            // Ctrl-C during a call is for the playbook that it runs.
             tokio::select! {
-                conclusion = &mut chat => return Ok(run::conclude(&conclusion?)),
+                conclusion = &mut chat => return Ok(run::conclude(&Conclusion { is_stored: false, ..conclusion? })),
                 Some((call, result)) = requests.recv() => drop(result.send(shelf.call(&call).await)),
+                Ok(()) = tokio::signal::ctrl_c() => interrupted.notify_one(),
             }
         }
     })

@@ -14,9 +14,8 @@ use crate::cli::arguments::View;
 use crate::cli::editor::discard_typed;
 use crate::cli::{print, run};
 use crate::host::{Audience, Entry, Library, Refused, Session, Terms, interruption, new_id, note, open_store, slug};
-use crate::machine::{Failure, Prompt, ToolCall};
+use crate::machine::{Failure, Settings, ToolCall, Usage};
 use crate::program::{Expect, Value, objection};
-use crate::runtime::Person;
 use crate::syntax::text::{count, gist, printable};
 use crate::syntax::{Type, name};
 
@@ -25,9 +24,12 @@ const MAX_LINES_TOLD: usize = 60;
 
 pub struct Shelf<'a> {
     pub library: Library,
-    /// The names of the servers and built-in tools that the folder declares.
-    pub servers: Vec<String>,
-    pub allow: Vec<String>,
+    /// The servers and built-in tools that the folder declares.
+    pub servers: Vec<(String, serde_json::Value)>,
+    /// Those of the chat.
+    pub settings: Settings,
+    /// By the chat and the playbooks that it has run, which share one cap on tokens and money.
+    pub spent: watch::Sender<Usage>,
     pub terms: &'a Terms,
     pub view: &'a View,
     pub names: watch::Sender<Vec<String>>,
@@ -45,13 +47,21 @@ impl Shelf<'_> {
         self.names.send_replace(self.reachable().into_iter().map(|(id, _)| id.clone()).collect());
     }
 
+    fn refresh(&mut self) {
+        let changed = self.library.refresh();
+        changed.iter().filter_map(|path| self.library.faults.get(path)).for_each(|fault| note(fault.styled()));
+        if !changed.is_empty() {
+            self.publish();
+        }
+    }
+
     pub fn greeting(&self) -> String {
         let (all, reachable) = (count(self.library.playbooks.len(), "playbook"), self.reachable().len());
         if self.is_attended() {
             return format!("{all}. Say what is wrong or what you need, or type $ and Tab to name one. Ctrl-D ends.");
         }
         format!(
-            "{all}. With nobody at a terminal, only the {reachable} that `--allow ID` names can run, and none can be saved."
+            "{all}. With nobody at a terminal, only the {reachable} that `--allow Library.ID` names can run, and none can be saved."
         )
     }
 
@@ -60,7 +70,8 @@ impl Shelf<'_> {
     }
 
     fn is_allowed(&self, id: &str) -> bool {
-        self.allow.iter().any(|pattern| pattern == id || pattern.eq_ignore_ascii_case("library.*"))
+        let mut patterns = self.settings.allow.iter().filter_map(|pattern| pattern.split_once('.'));
+        patterns.any(|(owner, member)| owner.eq_ignore_ascii_case("library") && (member == id || member == "*"))
     }
 
     fn reachable(&self) -> Vec<(&String, &Entry)> {
@@ -69,6 +80,9 @@ impl Shelf<'_> {
 
     fn find(&self, written: &str) -> Result<(String, Entry), Failure> {
         let (id, reachable) = (slug(written), self.reachable());
+        if let Some(fault) = self.library.playbooks.get(&id).and_then(|entry| self.library.faults.get(entry.path())) {
+            return Err(Failure::new(format!("`{id}` has been edited, and has an error: {}", fault.summary())));
+        }
         let found = reachable.iter().find(|(own, _)| **own == id).map(|(_, entry)| (id.clone(), (*entry).clone()));
         found.ok_or_else(|| {
             let near = name::nearest(&id, reachable.iter().map(|(id, _)| id.as_str()));
@@ -81,6 +95,7 @@ impl Shelf<'_> {
     pub async fn call(&mut self, ToolCall { name, arguments, .. }: &ToolCall) -> Result<Value, Failure> {
         let text = |key| arguments.field(key).map(Value::to_string).unwrap_or_default();
         let id = text("id");
+        self.refresh();
         let draft = match name.as_str() {
             "search" => return Ok(search::listing(self.reachable(), &text("words"))),
             "run" if id.starts_with('$') && self.last_line.borrow().as_ref() == Some(&id) => {
@@ -124,7 +139,7 @@ impl Shelf<'_> {
             })?;
             arguments.push((name.to_owned(), value.into()));
         }
-        self.run(&entry, arguments).await
+        self.run(&id, &entry, arguments).await
     }
 
     async fn run_chosen(&mut self, id: &str, arguments: Value) -> Result<Value, Failure> {
@@ -138,8 +153,15 @@ impl Shelf<'_> {
             return Err(Failure::new(format!("`{id}` does not take these args: {objection}")));
         }
         let subject = printable(&format!("{id} with {given}"));
-        // What an author wrote exactly passes no gate, and it was the model that chose to start it.
-        if entry.program.can_act() && !entry.playbook().is_verbatim && !self.is_allowed(&id) {
+        // Exact steps and the start of a server pass no gate, and it was the model that chose to start it.
+        let is_new =
+            |server: &(String, serde_json::Value)| server.1.get("builtin").is_none() && !self.servers.contains(server);
+        let acts = if entry.playbook().is_verbatim {
+            entry.program.source.servers.iter().any(is_new)
+        } else {
+            entry.program.reaches_out()
+        };
+        if acts && !self.is_allowed(&id) {
             if let Some(objection) = self.objection(&format!("Run {subject}?")).await {
                 return Ok(objection);
             }
@@ -147,16 +169,24 @@ impl Shelf<'_> {
             note(&format!("running {subject}"));
         }
         let arguments = given.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), value.into()));
-        self.run(&entry, arguments.collect()).await
+        self.run(&id, &entry, arguments.collect()).await
     }
 
-    async fn run(&mut self, entry: &Entry, arguments: Vec<(String, Value)>) -> Result<Value, Failure> {
+    async fn run(&mut self, id: &str, entry: &Entry, arguments: Vec<(String, Value)>) -> Result<Value, Failure> {
         let mut origin = self.library.origin(entry, arguments, self.terms);
+        let (budget, spent) = (self.settings.budget, *self.spent.borrow());
+        origin.terms.max_tokens = budget.tokens.map(|cap| cap.saturating_sub(spent.tokens()));
+        origin.terms.max_usd = budget.usd.map(|cap| (cap - spent.usd.unwrap_or(0.0)).max(0.0));
         let launch = entry.launch(&origin, self.view.audience())?;
-        run::ask_for_parameters(&launch, &mut origin);
+        self.view.ask_for_parameters(&launch, &mut origin).await.map_err(|_| Failure::new("interrupted"))?;
+        if let Err(error) = launch.program.entry(origin.playbook.as_deref(), &origin.parameters) {
+            let problem = error.message.replace("option `--", "parameter `").replace("`--", "`");
+            return Err(Failure::new(format!("{problem}; it is {}", search::line(id, entry))));
+        }
         let (session, mut lines) =
             (Session::new(new_id(), launch, origin, Some(open_store()?), None)?, VecDeque::new());
-        let mut person = Watched::new(self.view.console(None), None, |event| {
+        let mut person = Watched::new(self.view.console(None), false, |event| {
+            self.spent.send_modify(|spent| spent.add(event.usage().unwrap_or_default()));
             lines.extend(transcript::line(event).map(|line| Value::from(gist(&line))));
             lines.drain(..lines.len().saturating_sub(MAX_LINES_TOLD));
         });
@@ -167,20 +197,12 @@ impl Shelf<'_> {
 
     /// What the model is to be told, unless the user agrees.
     async fn objection(&self, question: &str) -> Option<Value> {
-        note(&format!("{} [y/N, or say what to change]", printable(question)));
         discard_typed();
-        let mut console = self.view.console(None);
-        console.listen(Some(Prompt::Answer));
-        let line = tokio::select! {
-            line = console.typed() => line.ok().flatten().unwrap_or_default(),
-            _ = interruption() => String::new(),
-        };
-        console.listen(None);
+        let line =
+            self.view.ask(&format!("{question} [y/N, or say what to change]")).await.ok().flatten().unwrap_or_default();
         match Expect::Declared(Type::Bool).read(&line) {
             Some(Value::Bool(true)) => None,
-            None if !line.trim().is_empty() => {
-                Some(Value::dict([("not done, since the user wants this first", line.into())]))
-            }
+            None if !line.is_empty() => Some(Value::dict([("not done, since the user wants this first", line.into())])),
             _ => Some("not done: the user said no, so do not propose it again".into()),
         }
     }

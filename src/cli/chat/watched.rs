@@ -3,19 +3,20 @@
 use std::io;
 
 use crate::cli::console::Console;
-use crate::machine::{Ending, Event, Prompt};
+use crate::machine::{Ending, Event, Prompt, Status};
 use crate::runtime::Person;
 
 pub struct Watched<F> {
     console: Console,
-    /// How the run ends when the input does, if it is not to park.
-    at_end: Option<Ending>,
+    /// In a chat, the end of input ends the run, and Ctrl-C only drops the line or denies the call.
+    is_chat: bool,
+    prompt: Option<Prompt>,
     watch: F,
 }
 
 impl<F: FnMut(&Event)> Watched<F> {
-    pub fn new(console: Console, at_end: Option<Ending>, watch: F) -> Self {
-        Self { console, at_end, watch }
+    pub fn new(console: Console, is_chat: bool, watch: F) -> Self {
+        Self { console, is_chat, prompt: None, watch }
     }
 }
 
@@ -38,13 +39,20 @@ impl<F: FnMut(&Event)> Person for Watched<F> {
     }
 
     fn listen(&mut self, prompt: Option<Prompt>) {
+        self.prompt = prompt;
         self.console.listen(prompt);
     }
 
     async fn typed(&mut self) -> Result<Option<String>, Ending> {
-        match (self.console.typed().await?, &self.at_end) {
-            (None, Some(ending)) => Err(ending.clone()),
-            (line, _) => Ok(line),
+        loop {
+            return match self.console.typed().await {
+                line if !self.is_chat => line,
+                Ok(None) => Err(Ending::DONE),
+                Err(ending) if ending.status != Status::Interrupted => Err(ending),
+                Err(_) if self.prompt == Some(Prompt::Approval) => Ok(Some("no".to_owned())),
+                Err(_) => continue,
+                line => line,
+            };
         }
     }
 }

@@ -9,9 +9,11 @@ pub fn chart(body: &Body) -> String {
     let is_written = |step: usize| body.steps[step].is_written();
     let edges: Vec<Edge> =
         body.edges().into_iter().filter(|edge| is_written(edge.from) && edge.to.is_none_or(is_written)).collect();
+    let gated = body.gated();
     let mut lines = vec!["```mermaid".to_owned(), "flowchart TD".to_owned()];
     for (index, step) in body.steps.iter().enumerate().filter(|(index, _)| is_written(*index)) {
-        lines.push(format!("  s{index}[\"{}: {}\"]", step.number, label(&step.text)));
+        let gate = if gated.contains(&index) { "<br>needs approval" } else { "" };
+        lines.push(format!("  s{index}[\"{}: {}{gate}\"]", step.number, label(&step.titled())));
     }
     for Edge { from, to, when } in edges {
         let when = if when.is_empty() { String::new() } else { format!("|{when}|") };

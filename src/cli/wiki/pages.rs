@@ -7,7 +7,7 @@ use super::chart::chart;
 use crate::cli::markup::inert;
 use crate::cli::usage;
 use crate::host::{Entry, Library};
-use crate::program::{Agent, Op, Program, Transport};
+use crate::program::{Agent, Program, Transport};
 use crate::syntax::text::printable;
 
 pub fn index(library: &Library) -> String {
@@ -48,11 +48,10 @@ pub fn playbook(id: &str, entry: &Entry, root: &Path) -> String {
         format!("- **{}** ({need}): {}\n", inert(&parameter.name), inert(&usage::help(program, own, parameter)))
     });
     let steps = playbook.body.steps.iter().enumerate().filter(|(_, step)| step.is_written());
-    let gated: Vec<usize> =
-        playbook.body.code.iter().filter(|own| matches!(own.op, Op::Consent)).map(|own| own.step).collect();
+    let gated = playbook.body.gated();
     let steps = steps.map(|(index, step)| {
-        let (margin, (head, body)) =
-            ("  ".repeat(step.number.matches('.').count()), step.text.split_once('\n').unwrap_or((&step.text, "")));
+        let (margin, text) = ("  ".repeat(step.number.matches('.').count()), step.titled());
+        let (head, body) = text.split_once('\n').unwrap_or((&text, ""));
         let gate = if gated.contains(&index) { " *(needs approval)*" } else { "" };
         let body: String =
             fenced(body).lines().map(|line| format!("{margin}  {line}").trim_end().to_owned() + "\n").collect();

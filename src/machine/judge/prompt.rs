@@ -166,7 +166,12 @@ impl Turn<'_> {
         let news = match (slot.finish().filter(|_| resumed).map(Kind::word), &progress.question, &progress.last_call) {
             (Some(finish), _, Some(_)) => {
                 let outcome = if progress.result.is_some() { "You have the result" } else { "The call is made" };
-                format!("\n {outcome}. Unless the step needs more, do \"{finish}\".")
+                match slot.kinds.contains(&Kind::Skip) {
+                    true => format!(
+                        "\n {outcome}. Do the rest of the step, including anything to tell the user. If none is left, do \"{finish}\"."
+                    ),
+                    false => format!("\n {outcome}. Unless the step needs more, do \"{finish}\"."),
+                }
             }
             (Some(finish), Some(_), _) => {
                 format!(

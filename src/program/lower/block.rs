@@ -24,6 +24,7 @@ impl Lowering<'_> {
             }
             let start = self.body.code.len();
             let step = self.begin(format!("{prefix}{}", first + index), &item.text, item.span);
+            self.body.steps[step].title.clone_from(&item.title);
             if stands_alone {
                 self.offer_return(item);
             }

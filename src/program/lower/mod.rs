@@ -144,6 +144,7 @@ impl<'a> Lowering<'a> {
         let line = self.directory.program.source.line(span);
         self.body.steps.push(Step {
             number: number.into(),
+            title: None,
             text: text.to_owned(),
             span,
             line,

@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::program::{Callee, Condition, Liberty, Named, Op, Piece, Place, Prose, Term};
 use crate::syntax::text::strip_any;
-use crate::syntax::{Playbook, name, slots};
+use crate::syntax::{Item, Playbook, name, slots};
 
 impl Lowering<'_> {
     pub(super) fn verbatim(&mut self, playbook: &Playbook) {
@@ -13,8 +13,8 @@ impl Lowering<'_> {
             let own = self.playbook.map(|id| Named::Callee(Callee::Playbook(id)));
             let mut names = self.wording(&item.text).names();
             names.retain(|named| matches!(named, Named::Callee(_)) && Some(named) != own.as_ref());
-            let (condition, action) = conditional(&item.text);
-            let is_sure = !self.wording(action).has("if when unless otherwise only any except optionally");
+            let (condition, action) = conditional(item);
+            let is_sure = !self.wording(action).has("if when unless otherwise else only any except optionally");
             let uses = Vec::from_iter(self.ordered_tool(action).filter(|_| is_sure));
             let past = self.label();
             // Told to call a tool or else skip, a small model calls it. Asked only whether to, it judges better.
@@ -59,13 +59,14 @@ impl Lowering<'_> {
 }
 
 /// The condition that governs all of a step of one sentence, after any title, and the rest.
-fn conditional(text: &str) -> (Option<&str>, &str) {
-    let split = |sentence| {
-        let lead = strip_any(sentence, &["if", "when"])
-            .or(strip_any(sentence, &["after", "once", "for any"]).map(|_| sentence))?;
-        lead.split_once(", ").filter(|_| !text.contains(['\n', ';']) && !text.contains(". "))
-    };
-    let found = split(text).or_else(|| split(text.split_once(": ")?.1));
+fn conditional(item: &Item) -> (Option<&str>, &str) {
+    let text = item.text.as_str();
+    let sentence = item.title.as_ref().and_then(|title| text.strip_prefix(title)?.strip_prefix(": ")).unwrap_or(text);
+    let lead =
+        strip_any(sentence, &["if", "when"]).or(strip_any(sentence, &["after", "once", "for any"]).map(|_| sentence));
+    // With a second comma, the condition may run on past the first.
+    let is_plain = !text.contains(['\n', ';']) && !text.contains(". ") && sentence.matches(", ").count() == 1;
+    let found = lead.filter(|_| is_plain).and_then(|lead| lead.split_once(", "));
     found.map_or((None, text), |(condition, action)| (Some(condition), action))
 }
 

@@ -1,17 +1,17 @@
 //! A call of a tool, which is a run. It stays in this process while its question is with the client.
 
 use rmcp::model::{
-    CallToolResponse, CallToolResult, ContentBlock, ElicitRequest, InputRequest, InputRequiredResult,
-    ProgressNotificationParam, ProtocolVersion,
+    CallToolResponse, CallToolResult, ContentBlock, ElicitRequest, ElicitRequestParams, ElicitResult, InputRequest,
+    InputRequiredResult, ProgressNotificationParam, ProtocolVersion, ServerRequest,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value as Json, json};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use super::Service;
-use super::caller::{Caller, Updates};
+use super::caller::{Caller, PATIENCE, Question, Updates};
 use crate::host::{Audience, Conclusion, Entry, Origin, Refused, Session, new_id, open_store};
 use crate::machine::{Ending, Status};
 use crate::program::objection;
@@ -90,16 +90,12 @@ impl Service {
             let form = question.form().map_err(|error| internal(&error))?;
             if is_stateless {
                 let (state, mut open) = (secret().map_err(|error| internal(&error))?, self.open.lock().await);
-                open.retain(|_, (call, _)| !call.run.is_finished());
+                open.retain(|_, (_, question)| question.asked.elapsed() < 2 * PATIENCE);
                 open.insert(state.clone(), (call, question));
                 let requests = [(QUESTION.to_owned(), InputRequest::Elicitation(ElicitRequest::new(form)))];
                 return Ok(InputRequiredResult::new(Some(requests.into()), Some(state)).into());
             }
-            let answer = tokio::select! {
-                () = context.ct.cancelled() => None,
-                () = question.answer.closed() => None,
-                answer = context.peer.create_elicitation(form) => answer.ok(),
-            };
+            let answer = elicit(form, &mut question, context).await;
             match answer {
                 Some(answer) => question.settle(answer),
                 // Were the question dropped first, the run would park.
@@ -111,6 +107,23 @@ impl Service {
             }
         }
     }
+}
+
+/// The client's answer. If that is no longer wanted, the client is told to take the form down.
+async fn elicit(
+    form: ElicitRequestParams,
+    question: &mut Question,
+    context: &RequestContext<RoleServer>,
+) -> Option<ElicitResult> {
+    let request = ServerRequest::ElicitRequest(ElicitRequest::new(form));
+    let mut sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;
+    tokio::select! {
+        () = context.ct.cancelled() => {}
+        () = question.answer.closed() => {}
+        answer = &mut sent.rx => return serde_json::from_value(json!(answer.ok()?.ok()?)).ok(),
+    }
+    sent.cancel(None).await.ok();
+    None
 }
 
 fn result(conclusion: &Conclusion, said: Vec<String>) -> CallToolResult {

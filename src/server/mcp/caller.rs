@@ -15,7 +15,7 @@ use crate::program::Value;
 use crate::runtime::Person;
 
 /// A run whose question is not answered in this time parks.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+pub const PATIENCE: Duration = Duration::from_secs(30 * 60);
 /// Progress past this much, which the client has yet to take, is dropped.
 const MAX_PROGRESS: usize = 64;
 
@@ -40,6 +40,7 @@ pub struct Updates {
 pub struct Question {
     message: String,
     is_approval: bool,
+    pub asked: Instant,
     pub answer: oneshot::Sender<Option<String>>,
 }
 
@@ -97,7 +98,9 @@ impl Person for Caller {
             let ((answer, receiver), lines) = (oneshot::channel(), Vec::from(std::mem::take(&mut self.unseen)));
             let message =
                 if lines.is_empty() { "The playbook waits for your message.".to_owned() } else { lines.join("\n") };
-            self.questions.send(Question { message, is_approval: prompt == Prompt::Approval, answer }).ok();
+            self.questions
+                .send(Question { message, is_approval: prompt == Prompt::Approval, asked: Instant::now(), answer })
+                .ok();
             self.answer = Some((receiver, Instant::now() + PATIENCE));
         }
         Ok(())

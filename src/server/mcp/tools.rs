@@ -1,10 +1,12 @@
 //! Public playbooks, as tools.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use rmcp::model::Tool;
 use serde_json::{Value as Json, json};
 
+use crate::host::file::real;
 use crate::host::{Entry, Library, Refused};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::clip;
@@ -15,9 +17,14 @@ const MAX_NAME_BYTES: usize = 64;
 /// By name: each playbook's own, or its id if several have that.
 pub fn public(library: &Library) -> Result<BTreeMap<String, Entry>, Refused> {
     let mut alike: BTreeMap<String, Vec<(&String, &Entry)>> = BTreeMap::new();
-    for (id, entry) in
-        library.playbooks.iter().filter(|(_, entry)| entry.playbook().public || entry.playbook().is_verbatim)
-    {
+    let is_offered = |entry: &Entry| entry.playbook().public || entry.playbook().is_verbatim;
+    let mut offered: Vec<_> = library.playbooks.iter().filter(|(_, entry)| is_offered(entry)).collect();
+    // One that several programs import is served once, from its own file if that is a program.
+    let (file, mut seen) =
+        (|entry: &Entry| real(Path::new(entry.program.source.file(entry.playbook().span))), HashSet::new());
+    offered.sort_by_key(|(_, entry)| entry.is_imported());
+    offered.retain(|(_, entry)| seen.insert((file(entry), entry.name())));
+    for (id, entry) in offered {
         alike.entry(name(&entry.playbook().name)).or_default().push((id, entry));
     }
     let mut tools = BTreeMap::new();

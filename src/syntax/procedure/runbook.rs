@@ -61,8 +61,9 @@ fn playbook(runbook: Runbook, source: &Source, diagnostics: &mut Diagnostics) ->
     let parameters: Vec<_> =
         args.iter().map(|(name, spec)| args::parameter(name, spec.get_ref(), span(spec), diagnostics)).collect();
     let titled = |Step { title, text }: Step| {
-        let title = title.filter(|title| !title.is_empty()).map(|title| format!("{title}: ")).unwrap_or_default();
-        Item { text: title + text.get_ref().trim(), span: span(&text), ..Item::default() }
+        let title = title.filter(|title| !title.is_empty());
+        let lead = title.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
+        Item { text: lead + text.get_ref().trim(), span: span(&text), title, ..Item::default() }
     };
     let mut steps: Vec<Item> = step.into_iter().map(titled).collect();
     let mut notes = String::new();
