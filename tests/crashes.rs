@@ -103,7 +103,7 @@ impl<'a> Host<'a> {
         if is_in_doubt {
             assert_eq!(self.ending.take().map(|ending| ending.status), Some(Status::Parked));
             assert!(self.open.is_empty());
-            self.report(Report::Resumed(Resumption { text: None, remedy: Some(Remedy::Retry) }));
+            self.report(Report::Resumed(Resumption { remedy: Some(Remedy::Retry), ..Resumption::default() }));
         }
         is_in_doubt
     }

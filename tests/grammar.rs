@@ -18,6 +18,7 @@ const SEEDS: &[&str] = &[
     "Break",
     "Skip \"a\"",
     "Wait 5s",
+    "Notify \"a\" via slack , x and y",
     "Allow 3 attempts",
     "On failure , continue",
     "On failure go back to x",
@@ -89,7 +90,9 @@ fn the_grammar_and_the_parser_find_the_same_outline() {
             .filter_map(|pair| match pair.as_rule() {
                 "agent" | "playbook" => pair.into_inner().as_str().lines().next()?.split('(').next().map(str::to_owned),
                 // The parser keeps a step's title and settings apart from its text.
-                "step_text" if Setting::parse(pair.as_str()).is_none() => {
+                "step_text"
+                    if Setting::parse(pair.as_str()).is_none() && grammar.parse("vigil", pair.as_str()).is_err() =>
+                {
                     pair.as_str().rsplit(".** ").next().map(str::to_owned)
                 }
                 _ => None,

@@ -35,7 +35,7 @@ fn imports_point_toward_syntax() {
 
 #[test]
 fn adapters_know_nothing_of_each_other() {
-    let adapters = ["local", "mcp", "openai", "store"];
+    let adapters = ["local", "mcp", "notify", "openai", "store"];
     for own in adapters {
         for (file, text) in files(&format!("src/adapters/{own}"), "rs") {
             assert!(adapters.iter().all(|other| *other == own || !text.contains(&format!("{other}::"))), "{file:?}");

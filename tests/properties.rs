@@ -43,7 +43,7 @@ fn orders(program: &Program, seed: u64, restoring: bool) -> (Vec<Json>, Status) 
             _ if has_stopped => {
                 (jobs, reading, resumptions) = (Vec::new(), false, resumptions + 1);
                 let remedy = rng.choice([None, Some(Remedy::Retry), Some(Remedy::Skip)]).unwrap();
-                Report::Resumed(Resumption { text: rng.bool().then(|| "yes".to_owned()), remedy })
+                Report::Resumed(Resumption { text: rng.bool().then(|| "yes".to_owned()), remedy, is_automatic: false })
             }
             _ if log.len() > 400 => {
                 let is_work =

@@ -2,12 +2,14 @@
 
 use std::error::Error;
 use std::net::IpAddr;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use reqwest::header::RETRY_AFTER;
 use reqwest::redirect::Policy;
-use reqwest::{Client, Url};
+use reqwest::{Client, Response, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_ERROR_BODY_BYTES: usize = 64 * 1024;
 const MAX_REDIRECTS: usize = 5;
 
 /// `text` as a URL, if it is one for HTTP.
@@ -44,4 +46,18 @@ pub fn client(url: &Url) -> reqwest::Result<Client> {
 /// The innermost cause of `error`, which is the one that says what happened.
 pub fn cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// The status of a response that is an error, how long it says to wait, and the start of its body.
+pub async fn refusal(mut response: Response) -> (u16, Option<Duration>, String) {
+    let header = |name: &str| response.headers().get(name)?.to_str().ok();
+    let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? * unit).ok();
+    let date = |text| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+    let retry_after = (header("retry-after-ms").and_then(|text| seconds(text, 0.001)))
+        .or_else(|| header(RETRY_AFTER.as_str()).and_then(|text| seconds(text, 1.0).or_else(|| date(text))));
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.ok().flatten().filter(|_| body.len() < MAX_ERROR_BODY_BYTES) {
+        body.extend(chunk);
+    }
+    (response.status().as_u16(), retry_after, String::from_utf8_lossy(&body).into_owned())
 }

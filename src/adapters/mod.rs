@@ -3,12 +3,13 @@
 mod http;
 pub mod local;
 pub mod mcp;
+pub mod notify;
 pub mod openai;
 mod passwords;
 mod secrets;
 pub mod store;
 
-pub use secrets::{secret, secrets};
+pub use secrets::{secret, secrets, secrets_beside};
 
 /// Holds a server's token. No command is given that, or it could approve its own run's calls.
 pub const TOKEN_VARIABLE: &str = "PLAYBOOKS_TOKEN";

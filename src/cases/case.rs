@@ -9,7 +9,9 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::machine::{Autonomy, Given, Millis, Query, Settings, Source};
-use crate::program::{Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Tool, Value};
+use crate::program::{
+    Catalog, EVENT, Invocation, MEMORY, NOW, PERFORMER, Program, RUN, STARTUP_MESSAGE, TODAY, Tool, Value,
+};
 use crate::syntax::text::clip;
 use crate::syntax::{self, Diagnostic};
 
@@ -33,7 +35,7 @@ pub struct Case {
     /// Whether the run is one that is started from outside.
     pub outside: bool,
     pub now: Option<ZonedDateTime>,
-    /// `$run` and `$startup_message`.
+    /// `$run`, `$startup_message`, `$event` and `$performer`.
     pub variables: IndexMap<String, Value>,
     pub memory: BTreeMap<String, Value>,
     pub tools: IndexMap<String, Vec<Tool>>,
@@ -116,6 +118,8 @@ impl Case {
         {
             settings.variables.push((name.to_owned(), self.variables.get(name).cloned().unwrap_or(default)));
         }
+        let given = [EVENT, PERFORMER].into_iter().filter_map(|name| self.variables.get_key_value(name));
+        settings.variables.extend(given.map(|(name, value)| (name.clone(), value.clone())));
         let epoch = || jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
         settings.started =
             (program.mentions(NOW) || program.mentions(TODAY)).then(|| self.now.clone().unwrap_or_else(epoch));

@@ -13,7 +13,7 @@ use crate::syntax::text::printable;
 use crate::syntax::{self, Diagnostic, fault};
 
 const VERSION: u32 = 1;
-const SOURCES: &str = "model, user, tool, command, file, python, plan, triggers or aside";
+const SOURCES: &str = "model, user, tool, command, file, python, event, plan, triggers or aside";
 
 impl Case {
     pub fn parse(source: &syntax::Source) -> Result<Self, Box<Diagnostic>> {

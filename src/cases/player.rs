@@ -224,6 +224,8 @@ impl<P: Person> Player<'_, P> {
         let is_background = job.is_background();
         let planned = match (&job, Query::of(ticket, &job, self.program)) {
             (Job::Timer { until, .. }, _) => Some((until.saturating_sub(self.now), Outcome::Elapsed)),
+            (Job::Notify(_), _) => Some((0, Outcome::Returned(Ok(Value::Null)))),
+            (Job::Lookout(lookout), Some(query)) => self.look_out(lookout.until.saturating_sub(self.now), &query),
             (_, Some(query)) => self.answer(ticket, job, &query).await?,
             // No answer turns on a summary's words, unless the model is real.
             (_, None) => match self.mode {
@@ -238,6 +240,23 @@ impl<P: Person> Player<'_, P> {
             self.places.insert(ticket, place);
         }
         Ok(())
+    }
+
+    /// The case's next events, if they come within `left`, and else none at the end of that.
+    fn look_out(&mut self, left: Millis, query: &Query) -> Option<(Millis, Outcome)> {
+        let none = (left, Outcome::Returned(Ok(Value::from_iter(None::<Value>))));
+        let Some((entries, index)) = self.find(query) else { return Some(none) };
+        if entries[index].after_ms > left && matches!(&entries[index].given, Given::Value(found) if found.is_truthy()) {
+            entries[index].after_ms -= left;
+            return Some(none);
+        }
+        match entries.remove(index) {
+            Entry { given: Given::Value(found), after_ms, .. } if found.is_truthy() => {
+                Some((after_ms, Outcome::Returned(Ok(found))))
+            }
+            Entry { given: Given::Never, .. } => None,
+            _ => Some(none),
+        }
     }
 
     /// The job's outcome and its delay, or `None` if it never has one.

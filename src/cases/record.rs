@@ -65,11 +65,13 @@ pub fn obstacle(events: &[(Millis, Event)]) -> Option<&'static str> {
             {
                 return Some("was taken over, or had a step skipped");
             }
+            Event::Told { .. } => return Some("was sent a message or a further event"),
             Event::RunEnded { status: ended, .. } => status = Some(*ended),
             _ => {}
         }
     }
-    matches!(status, None | Some(Status::Interrupted | Status::Cancelled)).then_some("did not get to its end")
+    matches!(status, None | Some(Status::Waiting | Status::Interrupted | Status::Cancelled))
+        .then_some("did not get to its end")
 }
 
 /// The events as they would have been had the run never stopped and been resumed.

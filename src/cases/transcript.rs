@@ -2,7 +2,7 @@
 //! prompts, so it changes only when behaviour does.
 
 use super::format::flow;
-use crate::machine::{Event, Given, Millis, Source};
+use crate::machine::{Event, Given, Millis, Source, Status, Told};
 
 /// What starts a line that gives the time.
 const CLOCK: &str = "@ ";
@@ -67,6 +67,14 @@ pub fn line(event: &Event) -> Option<String> {
             format!("{agent} holds {} with {}", words(meeting), attendees.join(", "))
         }
         Event::MeetingEnded { agent, meeting } => format!("{agent} ends {}", words(meeting)),
+        Event::Checked { agent, verdict, reason, .. } => {
+            format!("{agent} checks: {}, {}", format!("{verdict:?}").to_lowercase(), words(reason))
+        }
+        Event::Notified { agent, via, text } if via.is_empty() => format!("{agent} notifies: {}", words(text)),
+        Event::Notified { agent, via, text } => format!("{agent} notifies {}: {}", via.join(", "), words(text)),
+        Event::Told { told: Told::Message(text) } => format!("> {}", words(text)),
+        Event::Told { told: Told::Event(_) } => "(a further event)".to_owned(),
+        Event::RunEnded { status: Status::Waiting, .. } => return None,
         Event::StepFailed { agent, reason, .. } => format!("{agent} fails a step: {}", words(reason)),
         Event::RunEnded { status, reason: Some(reason), .. } => format!("({}: {})", status.name(), words(reason)),
         Event::RunEnded { status, .. } => format!("({})", status.name()),

@@ -39,6 +39,8 @@ pub enum Command {
     Chat(Chat),
     /// Serve public playbooks as MCP tools, over stdio or HTTP
     Mcp(Mcp),
+    /// Run a folder's playbooks on schedules and events, with an API and a web page
+    Serve(Serve),
     /// List the stored runs, the latest first
     Runs {
         /// Print each as a line of JSON
@@ -90,6 +92,9 @@ pub struct Run {
     /// The user's first message, and the program's $startup_message
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
+    /// What $event is to hold, as JSON or text
+    #[arg(long, value_name = "JSON", value_parser = event)]
+    pub event: Option<Value>,
     /// Keep no record, so that the run cannot be resumed
     #[arg(long)]
     pub no_store: bool,
@@ -147,6 +152,22 @@ pub struct Mcp {
     pub port: Option<u16>,
     #[command(flatten)]
     pub address: Address,
+    #[command(flatten)]
+    pub terms: Terms,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// The folder of playbooks
+    #[arg(value_name = "DIR")]
+    pub path: PathBuf,
+    #[arg(long, value_name = "N", default_value = "8765")]
+    pub port: u16,
+    #[command(flatten)]
+    pub address: Address,
+    /// How many runs may be under way at once. The rest queue
+    #[arg(long, value_name = "N", default_value = "16")]
+    pub max_runs: NonZero<u16>,
     #[command(flatten)]
     pub terms: Terms,
 }
@@ -220,6 +241,10 @@ pub struct Test {
 
 fn pair(text: &str) -> Result<(String, Value), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.into())).ok_or("write it as `name=value`")
+}
+
+fn event(text: &str) -> Result<Value, String> {
+    Value::sniff(text).bounded().map_err(|error| error.message)
 }
 
 fn age(text: &str) -> Result<Duration, &'static str> {

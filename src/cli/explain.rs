@@ -1,8 +1,10 @@
 //! `check --explain`: how each step is read.
 
 use crate::host::remark::{BOLD, DIM, JUDGED};
-use crate::program::{Address, Duty, Fork, Instruction, Liberty, Named, Op, PlaybookId, Program, Role, Sender, Step};
-use crate::syntax::text::printable;
+use crate::program::{
+    Address, Duty, Fork, Instruction, Liberty, Named, On, Op, PlaybookId, Program, Role, Schedule, Sender, Step,
+};
+use crate::syntax::text::{count, printable};
 
 pub fn explain(program: &Program) -> String {
     let mut lines = vec![format!("{DIM}{}{DIM:#}", printable(program.source.name()))];
@@ -31,6 +33,13 @@ fn add_playbook(lines: &mut Vec<String>, program: &Program, id: PlaybookId) {
     for trigger in program[playbook.agent].triggers.iter().filter(|trigger| trigger.playbook == id) {
         let (line, kind) = (program.source.line(trigger.span), kind(trigger.is_judged()));
         lines.push(format!("{DIM}{line:>5}{DIM:#}  {kind}  Trigger: {}", printable(&trigger.text)));
+    }
+    for cue in playbook.charter.cues.iter().filter(|cue| !matches!(cue.on, On::Judged)) {
+        let reading = match &cue.on {
+            On::Schedule(Schedule::Cron { pattern, zone }) => format!("  {DIM}({pattern}, {zone}){DIM:#}"),
+            _ => String::new(),
+        };
+        lines.push(format!("{:7}{}  Served: {}{reading}", "", kind(false), printable(&cue.text)));
     }
     let mut facts: Vec<Vec<String>> = vec![Vec::new(); playbook.body.steps.len()];
     for instruction in &playbook.body.code {
@@ -76,6 +85,17 @@ fn facts_of(instruction: &Instruction, is_met: bool, program: &Program) -> Vec<S
             Sender::Anyone => "waits for any message".to_owned(),
         }),
         Op::Fork { fork: Fork::Block(_) | Fork::Loop { .. }, .. } => facts.push("runs side by side".to_owned()),
+        Op::Vigil(vigil) => {
+            let every = jiff::SignedDuration::from_millis(vigil.every_ms as i64);
+            let how = if vigil.uses_tools {
+                "with tools"
+            } else if vigil.is_judged {
+                "against events"
+            } else {
+                "for events"
+            };
+            facts.push(format!("checks {how} every {every:#}, up to {}", count(vigil.checks, "time")));
+        }
         Op::Consent => facts.push("needs approval".to_owned()),
         Op::Command { .. } => facts.push("runs a command".to_owned()),
         Op::Listen => facts.push("waits for words between passes".to_owned()),

@@ -6,14 +6,12 @@ mod check;
 mod console;
 mod editor;
 mod explain;
-mod markup;
 mod overview;
 mod piped;
 mod run;
 mod runs;
 mod terminal;
 mod testing;
-mod timeline;
 mod usage;
 mod wiki;
 mod words;
@@ -21,13 +19,13 @@ mod words;
 use std::io::Write;
 use std::process::ExitCode;
 
-use arguments::{Chat, Command, Mcp, Resume, Run};
+use arguments::{Chat, Command, Mcp, Resume, Run, Serve};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::host::{Library, Refused, note};
 use crate::machine::Status;
-use crate::server::mcp;
+use crate::server::{mcp, serve};
 use crate::syntax::{Diagnostic, Source};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +43,7 @@ impl From<Status> for Exit {
         match status {
             Status::Done | Status::Skipped => Self::Done,
             Status::Failed => Self::Failed,
-            Status::Parked => Self::Parked,
+            Status::Parked | Status::Waiting => Self::Parked,
             Status::Interrupted | Status::Cancelled => Self::Interrupted,
         }
     }
@@ -75,6 +73,9 @@ pub fn main() -> ExitCode {
         Command::Mcp(Mcp { path, port, address, terms }) => Library::read(&path).and_then(|library| {
             block_on(mcp::serve(library, terms, port.map(|port| (&address, port)))).map(|()| Exit::Done)
         }),
+        Command::Serve(Serve { path, port, address, max_runs, terms }) => {
+            serve(&path, &address, port, terms, max_runs.get().into()).map(|()| Exit::Done)
+        }
         Command::Test(arguments) => testing::test(&arguments),
         Command::Check(arguments) => check::check(&arguments),
     };

@@ -6,7 +6,7 @@ use super::arguments::{self, View};
 use super::{Exit, block_on, usage};
 use crate::host::{Conclusion, Launch, Origin, Refused, Session, file, interruption, new_id, note, open_store};
 use crate::machine::{Remedy, Resumption, Status};
-use crate::program::{Catalog, Program, Value, compile};
+use crate::program::{Catalog, EVENT, Program, Value, compile};
 use crate::syntax::Diagnostic;
 use crate::syntax::text::printable;
 
@@ -19,7 +19,8 @@ pub fn run(arguments: &arguments::Run) -> Result<Exit, Refused> {
     let (source, surroundings) = file::open(&arguments.file, &arguments.others)?;
     let files = [std::slice::from_ref(&arguments.file), &arguments.others].concat();
     let mut origin = Origin { playbook: arguments.playbook.clone(), ..Origin::new(files, arguments.terms.clone()) };
-    let launch = Launch::prepare(source, surroundings, &origin, view.audience())?;
+    let mut launch = Launch::prepare(source, surroundings, &origin, view.audience())?;
+    launch.settings.variables.extend(arguments.event.clone().map(|event| (EVENT.to_owned(), event)));
     origin.parameters = launch.program.spelt_out(playbook, &arguments.parameters)?;
     block_on(async {
         if let Err(ending) = view.ask_for_parameters(&launch, &mut origin).await {
@@ -36,7 +37,7 @@ pub fn resume(arguments: &arguments::Resume) -> Result<Exit, Refused> {
     let (store, view) = (open_store()?, &arguments.view);
     let record = store.find(&arguments.run)?;
     let remedy = arguments.retry.then_some(Remedy::Retry).or(arguments.skip.then_some(Remedy::Skip));
-    let resumption = Resumption { text: arguments.answer.clone(), remedy };
+    let resumption = Resumption { text: arguments.answer.clone(), remedy, is_automatic: false };
     block_on(drive(Session::resume(store, &record, &arguments.terms, view.audience(), resumption)?, view))
 }
 

@@ -2,20 +2,15 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::arguments::Show;
-use super::timeline::Timeline;
 use super::{Exit, print};
 use crate::adapters::store::Record;
+use crate::host::timeline::Timeline;
 use crate::host::{Origin, Refused, note, open_store};
 use crate::syntax::text::{count, printable};
-
-pub fn started(record: &Record) -> Timestamp {
-    Timestamp::from_millisecond(record.started_ms).unwrap_or_default()
-}
 
 pub fn list(as_json: bool) -> Result<Exit, Refused> {
     let (records, zone) = (open_store()?.runs()?, TimeZone::system());
@@ -25,13 +20,13 @@ pub fn list(as_json: bool) -> Result<Exit, Refused> {
     for record in &records {
         let Record { id, status, resumable, file, version, model, .. } = record;
         print(&if as_json {
-            let started = started(record);
+            let started = record.started();
             json!({ "run": id, "status": status, "resumable": resumable, "started": started, "program": file, "version": version, "model": model })
                 .to_string()
         } else {
             format!(
                 "{id}  {status:11}  {}  {}",
-                started(record).to_zoned_datetime(zone.clone()).strftime("%F %T"),
+                record.started().to_zoned_datetime(zone.clone()).strftime("%F %T"),
                 printable(file)
             )
         });
@@ -43,11 +38,7 @@ pub fn show(arguments: &Show) -> Result<Exit, Refused> {
     let store = open_store()?;
     let record = store.find(&arguments.run)?;
     if arguments.json {
-        store.events(&record, |at, event| {
-            let mut line = json!(event);
-            line["at_ms"] = at.into();
-            print(&line.to_string());
-        })?;
+        store.events(&record, |at, event| print(&event.timed(at).to_string()))?;
         return Ok(Exit::Done);
     }
     let stored = store.stored(&record)?;

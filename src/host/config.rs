@@ -10,6 +10,7 @@ use toml::{Table, Value};
 
 use super::surroundings::{Found, Surroundings};
 use super::{Refused, file, note, refuse};
+use crate::adapters::notify::Declared;
 use crate::adapters::openai::{Choice, Price};
 use crate::machine::{Autonomy, Settings};
 use crate::program::Toolbox;
@@ -46,6 +47,7 @@ pub struct Config {
     pub artifact_result_threshold: Option<usize>,
     pub allow: Vec<String>,
     pub autonomy: BTreeMap<String, Autonomy>,
+    pub notify: Declared,
     /// These two are for programs that do not declare their own.
     pub tools: Vec<Toolbox>,
     pub servers: indexmap::IndexMap<String, serde_json::Map<String, serde_json::Value>>,
@@ -95,9 +97,11 @@ impl Config {
             return Err(fault(String::new(), "a price must be a number, 0 or more"));
         }
         let frees = !config.allow.is_empty() || config.autonomy.values().any(|level| *level == Autonomy::Autonomous);
-        if is_foreign && (config.model.base_url.is_some() || frees || !config.servers.is_empty()) {
+        if is_foreign
+            && (config.model.base_url.is_some() || frees || !config.servers.is_empty() || !config.notify.is_empty())
+        {
             let error = Diagnostic::error(format!(
-                "this folder's {FILE_NAME} sets `base_url`, `servers` or what is allowed, but the program is elsewhere"
+                "this folder's {FILE_NAME} sets `base_url`, `servers`, `notify` or what is allowed, but the program is elsewhere"
             ));
             return Err(refuse(
                 &error.hint("put the file beside the program, or use `<PROVIDER>_BASE_URL` and `--allow`"),

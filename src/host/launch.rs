@@ -7,11 +7,12 @@ use super::models::{self, Endpoints};
 use super::{Origin, Refused, Surroundings, Terms, file, note, refuse};
 use crate::adapters::local::Local;
 use crate::adapters::mcp::Servers;
+use crate::adapters::notify::{Channels, Direct};
 use crate::adapters::openai::OpenAi;
 use crate::adapters::secrets;
 use crate::machine::{Budget, Settings, covers};
 use crate::program::{Agent, Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value, compile};
-use crate::runtime::{Runtime, Tools};
+use crate::runtime::{Post, Runtime, Tools};
 use crate::syntax::text::{count, printable};
 use crate::syntax::{Diagnostic, Diagnostics, Source};
 
@@ -34,6 +35,8 @@ pub struct Launch {
     pub secrets: Vec<(String, String)>,
     /// What does the calls of the toolbox `library`.
     pub library: Option<Arc<dyn Tools>>,
+    /// That of a served run.
+    pub post: Option<Arc<dyn Post>>,
     warnings: Diagnostics,
     endpoints: Endpoints,
     surroundings: Surroundings,
@@ -57,10 +60,25 @@ impl Launch {
         origin: &Origin,
         audience: Audience,
     ) -> Result<Self, Refused> {
-        let mut launch = Self::offline(program, surroundings, &origin.terms)?;
+        // A playbook may ask for less than playbooks.toml allows, and only its user for more.
+        let (config, starting) =
+            (&surroundings.config, program.starting(origin.playbook.as_deref()).unwrap_or_default());
+        let caps = starting.first().map(|playbook| program[*playbook].charter.budget).unwrap_or_default();
+        let asked = Terms {
+            max_requests: caps.requests.map(|own| own.min(config.max_requests.unwrap_or(own))),
+            max_tokens: caps.tokens.map(|own| own.min(config.max_tokens.unwrap_or(own))),
+            max_usd: caps.usd.map(|own| own.min(config.max_usd.unwrap_or(own))),
+            ..Terms::default()
+        };
+        let terms = origin.terms.over(asked);
+        let mut launch = Self::offline(program, surroundings, &terms)?;
         let (program, surroundings) = (&launch.program, &launch.surroundings);
         let servers = Servers::new(program, &surroundings.folder, &|name| surroundings.variable(name));
         launch.servers = Arc::new(servers.map_err(|error| refuse(&error, Some(&program.source)))?);
+        for (via, span) in program.notifications() {
+            Channels::open(&surroundings.config.notify, via, &|name| surroundings.variable(name))
+                .map_err(|error| refuse(&error.at(span), Some(&program.source)))?;
+        }
         launch.settings.interactive = audience != Audience::Nobody;
         launch.settings.attended = audience == Audience::Person;
         launch.settings.is_outside = origin.is_outside;
@@ -101,9 +119,9 @@ impl Launch {
             budget,
             ..Settings::default()
         };
-        let (secrets, (servers, library, warnings)) =
+        let (secrets, (servers, library, post, warnings)) =
             (secrets(&program, &surroundings.environment), Default::default());
-        Ok(Self { program, settings, servers, secrets, library, warnings, endpoints, surroundings })
+        Ok(Self { program, settings, servers, secrets, library, post, warnings, endpoints, surroundings })
     }
 
     /// Gives a new run those of the runtime's variables that its program names. `folder` makes its own.
@@ -202,15 +220,17 @@ impl Launch {
     }
 
     pub fn runtime(self) -> Runtime {
-        let Self { program, settings, servers, endpoints, surroundings, library, .. } = self;
+        let Self { program, settings, servers, endpoints, surroundings, library, post, .. } = self;
         let models =
             endpoints.into_iter().map(|(name, endpoint)| (name, Box::new(OpenAi::new(endpoint)) as _)).collect();
         let run = settings.variables.iter().find(|(name, _)| name == RUN);
         let run_folder = run.and_then(|(_, run)| run.field("dir")).map(|folder| folder.to_string().into());
         let Surroundings { folder, environment, config, .. } = surroundings;
+        let post = post
+            .unwrap_or_else(|| Arc::new(Direct { declared: config.notify.clone(), environment: environment.clone() }));
         let system =
             Box::new(Local::new(&program, &folder, run_folder, environment, config.command_timeout(), library));
-        Runtime { program, settings, models, tools: servers, system }
+        Runtime { program, settings, models, tools: servers, system, post }
     }
 }
 

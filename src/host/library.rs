@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::config::FILE_NAME;
 use super::{Audience, Launch, Origin, Refused, Surroundings, Terms, file};
 use crate::program::{Callee, Catalog, Playbook, PlaybookId, Program, Value, compile};
-use crate::syntax::{Diagnostic, Format, Source};
+use crate::syntax::{Diagnostic, Diagnostics, Format, MAX_PROGRAM_BYTES, Source};
 
 #[derive(Clone, Default)]
 pub struct Library {
@@ -48,14 +48,16 @@ impl Library {
     }
 
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), ..Self::default() }
+        Self { folder: folder.strip_prefix(".").unwrap_or(folder).to_owned(), ..Self::default() }
     }
 
     /// The files of the folder that have changed, come or gone since they were read.
     pub fn changes(&self) -> BTreeSet<PathBuf> {
         let is_stale = |stamps: &[Stamp]| stamps.iter().any(|own| *own != stamp(own.0.clone()));
-        let new = file::walk(&self.folder)
+        let folder = if self.folder.as_os_str().is_empty() { Path::new(".") } else { &self.folder };
+        let new = file::walk(folder)
             .flatten()
+            .map(|path| path.strip_prefix(".").map_or(path.clone(), Path::to_owned))
             .filter(|path| file::may_be_program(path) && !self.stamps.contains_key(path));
         new.chain(self.stamps.iter().filter(|(_, stamps)| is_stale(stamps)).map(|(path, _)| path.clone())).collect()
     }
@@ -96,7 +98,18 @@ impl Library {
         };
     }
 
-    fn load(&mut self, source: Source) -> Result<(), Refused> {
+    /// The program that `text` would be at `path`.
+    pub fn compile(&self, path: &Path, text: &str) -> Result<(Program, Diagnostics), Refused> {
+        if text.len() > MAX_PROGRAM_BYTES || text.contains('\0') {
+            return Err(
+                Diagnostic::error(format!("a program is text of at most {} MiB", MAX_PROGRAM_BYTES >> 20)).into()
+            );
+        }
+        let source = file::splice(Source::new(path.display().to_string(), text), path, &[])?;
+        Ok(compile(file::equipped(source, Some(&self.folder))?, &Catalog::new()))
+    }
+
+    pub fn load(&mut self, source: Source) -> Result<(), Refused> {
         let (program, diagnostics) = compile(source, &Catalog::new());
         file::show(&diagnostics, &program.source)?;
         self.put(program)
@@ -185,6 +198,7 @@ fn id(program: &Program, playbook: PlaybookId, is_start: bool) -> String {
     let path = Path::new(program.source.name());
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     slug(&match Format::of(path) {
+        _ if let Some(id) = &program[playbook].charter.id => id.clone(),
         Some(_) => program[playbook].name.to_string(),
         None if is_start => stem.into_owned(),
         None => format!("{stem}-{}", program.name_of(&Callee::Playbook(playbook))),

@@ -5,6 +5,7 @@ pub mod config;
 pub mod file;
 mod launch;
 mod library;
+pub mod markup;
 pub mod models;
 mod origin;
 pub mod remark;
@@ -12,6 +13,7 @@ mod servers;
 mod session;
 mod signals;
 mod surroundings;
+pub mod timeline;
 
 use std::fmt;
 use std::io::Write;

@@ -18,12 +18,12 @@ pub fn endpoints(
     config: &Config,
     environment: Environment,
 ) -> Result<Endpoints, Box<Diagnostic>> {
-    let named = |name: &str| config.model.clone().with_model(name.trim()).resolve(environment);
+    let named = |name: &str| self::named(Some(name), config, environment);
     let written = |model: &ModelName| named(&model.name).map_err(|error| Box::new(error.at(model.span)));
     let own = match (chosen.map(str::to_owned).or_else(|| environment("PLAYBOOKS_MODEL")), &program.model) {
         (Some(name), _) => named(&name)?,
         (None, Some(model)) => written(model)?,
-        (None, None) => config.model.resolve(environment)?,
+        (None, None) => self::named(None, config, environment)?,
     };
     let mut endpoints: Endpoints = own.map(|endpoint| (None, endpoint)).into_iter().collect();
     for model in program.models() {
@@ -31,6 +31,15 @@ pub fn endpoints(
     }
     endpoints.values_mut().for_each(|endpoint| endpoint.price = config.prices.get(&endpoint.name()).copied());
     Ok(endpoints)
+}
+
+/// The model of that name, or else the one that the settings choose.
+pub fn named(
+    name: Option<&str>,
+    config: &Config,
+    environment: Environment,
+) -> Result<Option<Endpoint>, Box<Diagnostic>> {
+    name.map_or(config.model.clone(), |name| config.model.clone().with_model(name.trim())).resolve(environment)
 }
 
 /// Refuses a cap on money that would do nothing.

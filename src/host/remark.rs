@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::machine::Event;
+use crate::machine::{Event, Standing};
 use crate::syntax::text::{count, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -80,6 +80,13 @@ pub fn remark(event: &Event) -> Option<String> {
         Event::QuestionWithdrawn { .. } => "(that question no longer needs an answer)".to_owned(),
         Event::WaitNotified { agent, waiting_for, elapsed_s } => {
             format!("{agent} has waited {elapsed_s} s for {waiting_for}")
+        }
+        Event::Watching { agent, signals, checks, of, .. } => {
+            let signals = if signals.is_empty() { String::new() } else { format!(", or for {}", signals.join("; ")) };
+            format!("{agent} waits for check {} of {of}{signals}", checks + 1)
+        }
+        Event::Checked { agent, verdict: Standing::Pending, reason, .. } => {
+            format!("{agent} goes on waiting: {reason}")
         }
         Event::ModelRetried { reason, delay_ms, .. } => {
             format!("{reason}; trying again in {:.1} s", *delay_ms as f64 / 1e3)

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::{Audience, Launch, Origin, Refused, Surroundings, Terms, file, note, scratch_folder};
 use crate::adapters::secrets;
 use crate::adapters::store::{Lease, Record, Setup, Store};
-use crate::machine::{Ending, Event, Millis, Report, Resumption, Run, Settings};
+use crate::machine::{Ending, Event, Millis, Report, Resumption, Run, Settings, Status};
 use crate::program::Catalog;
 use crate::runtime::{Journal, Person, Start, Unkept};
 use crate::syntax::text::printable;
@@ -20,7 +20,7 @@ const CANCEL_POLL: Duration = Duration::from_millis(250);
 
 pub struct Session {
     pub id: String,
-    launch: Launch,
+    pub launch: Launch,
     origin: Origin,
     state: State,
 }
@@ -103,8 +103,13 @@ impl Session {
         origin.terms.model.clone_from(&record.model);
         origin.terms = terms.over(origin.terms);
         let mut launch = Launch::around(program, surroundings, &origin, audience)?;
-        launch.settings =
-            Settings { variables: old.variables, started: old.started, memory: old.memory, ..launch.settings };
+        launch.settings = Settings {
+            variables: old.variables,
+            started: old.started,
+            memory: old.memory,
+            is_served: old.is_served,
+            ..launch.settings
+        };
         lease.describe(Setup { file: record.file.clone(), ..setup(&launch, &origin)? });
         for (_, event) in if record.status == "crashed" { lease.last_events()? } else { Vec::new() } {
             if let Event::Said { text, .. } = event {
@@ -194,6 +199,9 @@ impl Conclusion {
     }
 
     pub fn way_on(&self) -> Option<String> {
+        if self.ending.status == Status::Waiting {
+            return Some("the run is waiting, and its server goes on with it".to_owned());
+        }
         (self.is_stored && self.ending.is_resumable).then(|| format!("to go on: playbooks resume {}", self.id))
     }
 }

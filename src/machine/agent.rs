@@ -13,7 +13,7 @@ use super::mail::Inbox;
 use super::task::{Origin, State, Task};
 use super::turn::Turn;
 use super::variables::Variable;
-use super::{Effect, Input, Millis, Outcome, Settings, Ticket};
+use super::{Effect, Input, Millis, Outcome, Settings, Ticket, Told};
 use crate::program::{Address, Invocation, Program, Value, When};
 use crate::syntax::Span;
 
@@ -37,6 +37,12 @@ pub struct Agent {
     pub(super) uncollected: Vec<(Ticket, Span)>,
     /// The exact triggers that were true when last tested.
     pub(super) holding: BTreeSet<usize>,
+    /// What it has been told since its last step began.
+    #[serde(default)]
+    pub(super) told: Vec<Told>,
+    /// The outside events that its waits have used.
+    #[serde(default)]
+    pub(super) used_signals: Vec<i64>,
     ready: VecDeque<TaskId>,
     /// The task that has the agent until it waits: an agent does one thing at a time.
     active: Option<TaskId>,
@@ -65,6 +71,8 @@ impl Agent {
             to_start: VecDeque::new(),
             uncollected: Vec::new(),
             holding: BTreeSet::new(),
+            told: Vec::new(),
+            used_signals: Vec::new(),
             ready: VecDeque::new(),
             active: None,
             serial: 0,
@@ -135,6 +143,7 @@ impl Agent {
                 });
             }
             Input::Revive { resumption, skips, waiting } => self.revive(&resumption, skips, waiting, &mut transition),
+            Input::Told(told) => self.be_told(told, &mut transition),
             Input::Continue => {}
         }
         self.work(&mut transition);

@@ -19,6 +19,8 @@ pub enum Source {
     Command,
     File,
     Python,
+    /// Events from outside.
+    Event,
     User,
     /// The user, while the run went on whether they spoke or not.
     Aside,
@@ -82,10 +84,11 @@ impl Query {
         }
     }
 
-    /// `None` for a timer or a summary, which say nothing about the program.
+    /// `None` for a timer, a notification or a summary, which say nothing about the program.
     pub fn of(ticket: Ticket, job: &Job, program: &Program) -> Option<Self> {
         let (source, with) = match job {
-            Job::Timer { .. } => return None,
+            Job::Timer { .. } | Job::Notify(_) => return None,
+            Job::Lookout(_) => (Source::Event, None),
             Job::Model(request) => (request.source?, None),
             Job::Tool(ToolCall { agent, name, arguments }) => {
                 (Source::Tool, Some(Value::dict([(&format!("{}.{name}", program[*agent].name), arguments.clone())])))

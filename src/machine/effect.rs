@@ -6,7 +6,7 @@ use super::branch::{Branch, Harvest};
 use super::contacts::Contact;
 use super::meeting::Meeting;
 use super::task::Frame;
-use super::{Event, Failure, Millis, Reply, Request};
+use super::{Event, Failure, Lookout, Millis, Reply, Request, Told};
 use crate::program::{Address, AgentId, Callee, Invocation, PlaybookId, Program, Step, Value};
 use crate::syntax::Span;
 
@@ -21,6 +21,13 @@ pub struct Ticket {
     pub(super) task: TaskId,
     pub(super) serial: u64,
     pub site: Site,
+}
+
+impl Ticket {
+    /// Unique within its run, and the same after a resumption.
+    pub fn key(self) -> String {
+        format!("{}.{}.{}", self.agent.agent.0, self.agent.number, self.serial)
+    }
 }
 
 /// The step that a ticket was taken at.
@@ -66,6 +73,7 @@ pub enum Input {
         skips: bool,
         waiting: Option<TaskId>,
     },
+    Told(Told),
     /// The run is ending: drop all work, and run the playbooks that are for the end.
     Finish,
     /// Go on with work that was put down to let others have a turn.
@@ -78,6 +86,9 @@ pub struct Resumption {
     /// An answer, or guidance.
     pub text: Option<String>,
     pub remedy: Option<Remedy>,
+    /// A server has resumed it, with no person's word.
+    #[serde(default, rename = "automatic", skip_serializing_if = "std::ops::Not::not")]
+    pub is_automatic: bool,
 }
 
 /// What to do about a step that failed, or that may or may not have happened.
@@ -159,11 +170,20 @@ pub enum Job {
     Model(Box<Request>),
     Tool(ToolCall),
     Work(Work),
+    Lookout(Lookout),
+    Notify(Notification),
     /// A `background` timer paces a wait, and cannot end it.
     Timer {
         until: Millis,
         background: bool,
     },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Notification {
+    /// Empty for every channel.
+    pub via: Vec<String>,
+    pub text: String,
 }
 
 /// What the author wrote for the machine that the run is on.

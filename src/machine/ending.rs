@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Usage};
+use super::{Event, Millis, Usage};
 use crate::program::Value;
 use crate::syntax::{Diagnostic, Source};
 
@@ -15,6 +15,8 @@ pub enum Status {
     Failed,
     /// It needs a person, an approval or more budget.
     Parked,
+    /// It has nothing to do until a time or an event, and its server will resume it then.
+    Waiting,
     Interrupted,
     Cancelled,
 }
@@ -25,7 +27,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ending {
     pub status: Status,
     pub diagnostic: Option<Box<Diagnostic>>,
@@ -33,17 +35,27 @@ pub struct Ending {
     /// What the playbook that started the run has returned.
     #[serde(default)]
     pub result: Value,
+    /// When a run that is waiting is next due.
+    #[serde(default)]
+    pub until: Millis,
 }
 
 impl Ending {
-    pub const DONE: Self = Self { status: Status::Done, diagnostic: None, is_resumable: false, result: Value::Null };
+    pub const DONE: Self =
+        Self { status: Status::Done, diagnostic: None, is_resumable: false, result: Value::Null, until: 0 };
     pub const INTERRUPTED: Self =
-        Self { status: Status::Interrupted, diagnostic: None, is_resumable: true, result: Value::Null };
+        Self { status: Status::Interrupted, diagnostic: None, is_resumable: true, result: Value::Null, until: 0 };
     pub const CANCELLED: Self =
-        Self { status: Status::Cancelled, diagnostic: None, is_resumable: false, result: Value::Null };
+        Self { status: Status::Cancelled, diagnostic: None, is_resumable: false, result: Value::Null, until: 0 };
 
     pub fn failed(diagnostic: Diagnostic) -> Self {
-        Self { status: Status::Failed, diagnostic: Some(diagnostic.into()), is_resumable: true, result: Value::Null }
+        Self {
+            status: Status::Failed,
+            diagnostic: Some(diagnostic.into()),
+            is_resumable: true,
+            result: Value::Null,
+            until: 0,
+        }
     }
 
     /// A failure that no person can mend.
@@ -55,8 +67,17 @@ impl Ending {
         Self { status: Status::Parked, ..Self::failed(diagnostic) }
     }
 
+    pub fn waiting(until: Millis) -> Self {
+        Self { status: Status::Waiting, until, ..Self::INTERRUPTED }
+    }
+
+    /// An end for good that comes from outside the run.
+    pub fn because(status: Status, reason: String) -> Self {
+        Self { status, ..Self::broken(Diagnostic::error(reason)) }
+    }
+
     pub fn skipped(reason: String) -> Self {
-        Self { status: Status::Skipped, ..Self::broken(Diagnostic::error(reason)) }
+        Self::because(Status::Skipped, reason)
     }
 
     /// The last event of a run of `source` that ends so.

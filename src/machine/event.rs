@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::answer::is_zero;
-use super::{Answer, Resumption, Status, Usage};
+use super::{Answer, Millis, Resumption, Standing, Status, Told, Usage};
 use crate::program::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -162,6 +162,31 @@ pub enum Event {
         waiting_for: String,
         elapsed_s: u64,
     },
+    /// A long wait looks out for `signals`, and has had `checks` of its scheduled ones.
+    Watching {
+        agent: Arc<str>,
+        line: usize,
+        text: String,
+        signals: Vec<String>,
+        checks: u32,
+        of: u32,
+        until_ms: Millis,
+    },
+    Checked {
+        agent: Arc<str>,
+        line: usize,
+        verdict: Standing,
+        reason: String,
+    },
+    Notified {
+        agent: Arc<str>,
+        via: Vec<String>,
+        text: String,
+    },
+    Told {
+        #[serde(flatten)]
+        told: Told,
+    },
     ModelCalled {
         agent: Arc<str>,
         line: usize,
@@ -203,6 +228,13 @@ pub enum Event {
 }
 
 impl Event {
+    /// As JSON, with the time since its run started.
+    pub fn timed(&self, at: Millis) -> serde_json::Value {
+        let mut json = serde_json::json!(self);
+        json["at_ms"] = at.into();
+        json
+    }
+
     /// What it adds to the run's use of models.
     pub fn usage(&self) -> Option<Usage> {
         if let Self::ModelReplied { usage, .. } = self { *usage } else { None }

@@ -5,7 +5,8 @@ use super::effect::QuestionKind;
 use super::eval::Stop;
 use super::task::Loop;
 use super::turn::Turn;
-use super::{Effect, Event, Failure, Work, operators};
+use super::wait::Awaited;
+use super::{Effect, Event, Failure, Job, Notification, Work, operators};
 use crate::program::{AgentId, Condition, Expect, Items, Label, Op, Place, Step, Value};
 use crate::syntax::Type;
 use crate::syntax::text::count;
@@ -67,6 +68,18 @@ impl Turn<'_> {
                         }
                         self.conclude(into.as_ref(), self.read_as(into.as_ref(), output))?;
                     }
+                }
+            }
+            Op::Vigil(vigil) => self.keep_vigil(vigil)?,
+            Op::Notify { text, via } => {
+                let mut evaluation = self.evaluation();
+                let text = evaluation.value(text)?.to_string();
+                if evaluation.replay().is_some() {
+                    self.emit(Event::Notified { agent: self.name(), via: via.clone(), text });
+                    self.advance();
+                } else {
+                    let ticket = self.start(Job::Notify(Notification { via: via.clone(), text }));
+                    self.wait(Awaited::Work(ticket), "a notification to be sent".to_owned());
                 }
             }
             Op::Python => self.python()?,
@@ -150,9 +163,10 @@ impl Turn<'_> {
                 self.task.frame.listened = self.task.talk.heard;
                 self.advance();
             }
-            Op::Prose(_) | Op::Enter(Items::Prose(_)) | Op::Branch { condition: Condition::Prose(_), .. } => {
-                self.judge()?
-            }
+            Op::Prose(_)
+            | Op::Check(_)
+            | Op::Enter(Items::Prose(_))
+            | Op::Branch { condition: Condition::Prose(_), .. } => self.judge()?,
         }
         Ok(())
     }

@@ -92,7 +92,7 @@ impl Turn<'_> {
         true
     }
 
-    fn revive(&mut self, Resumption { text, remedy }: &Resumption, skips: bool, is_taken_over: bool) {
+    fn revive(&mut self, Resumption { text, remedy, .. }: &Resumption, skips: bool, is_taken_over: bool) {
         if let Some(depth) = self.task.lost_function().filter(|_| *remedy == Some(Remedy::Skip)) {
             self.unwind(depth);
             return self.leave(Ok(Value::Null));
@@ -116,6 +116,8 @@ impl Turn<'_> {
         }
         if self.task.has_failed() {
             self.task.state = State::Ready;
+        } else if is_taken_over && matches!(self.task.state, State::Watching(_)) {
+            self.unwind(self.task.callers.len());
         } else if is_taken_over
             && self.prose().is_some()
             && self.waiting().is_some_and(|wait| !matches!(wait.on, Awaited::Ask(_) | Awaited::Message(_)))

@@ -75,6 +75,11 @@ impl History {
         (!old.is_empty()).then(|| (self.preface().chain(old).collect(), mark))
     }
 
+    /// As [`Self::overflow`], but for every line.
+    pub fn whole(&self) -> (Vec<String>, usize) {
+        (self.preface().chain(self.lines.iter().map(|line| line.text.clone())).collect(), self.gone + self.lines.len())
+    }
+
     pub fn condense(&mut self, mark: usize, summary: String) {
         (self.gone..mark).for_each(|_| self.pop());
         self.summary = summary;

@@ -25,6 +25,7 @@ mod gate;
 mod grow;
 mod halt;
 mod history;
+pub mod intake;
 mod judge;
 mod mail;
 mod meeting;
@@ -37,21 +38,25 @@ mod run;
 mod settings;
 mod supplied;
 mod task;
+mod told;
 mod trigger;
 mod turn;
 mod variables;
+mod vigil;
 mod wait;
 
 use agent::Agent;
 pub use answer::{Answer, Given, Query, Source};
 use effect::{Effect, Input};
-pub use effect::{Job, Outcome, Remedy, Resumption, Site, Ticket, ToolCall, Work};
+pub use effect::{Job, Notification, Outcome, Remedy, Resumption, Site, Ticket, ToolCall, Work};
 pub use ending::{Ending, Status};
 pub use event::Event;
 pub use failure::Failure;
 pub use request::{Rejected, Reply, Request, Usage};
 pub use run::{Order, Prompt, Report, Run};
 pub use settings::{Autonomy, Budget, Habits, Settings, covers};
+pub use told::Told;
+pub use vigil::{Lookout, Standing};
 
 /// Milliseconds since the run started.
 pub type Millis = u64;

@@ -27,6 +27,9 @@ pub struct Settings {
     /// The run was started from outside, so naming a tool in a step grants nothing.
     #[serde(default)]
     pub is_outside: bool,
+    /// A server looks after the run, so it need not stay in memory to wait, and can outlast an outage of its model.
+    #[serde(default)]
+    pub is_served: bool,
     pub budget: Budget,
     /// When the run started, if the program reads the clock.
     pub started: Option<ZonedDateTime>,
@@ -122,6 +125,7 @@ impl Default for Settings {
             autonomy: BTreeMap::new(),
             budget: Budget { requests: 200, tokens: None, usd: None },
             is_outside: false,
+            is_served: false,
             started: None,
             memory: None,
             variables: Vec::new(),

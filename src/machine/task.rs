@@ -12,6 +12,7 @@ use super::fork::Forked;
 use super::judge::Thinking;
 use super::meeting::{Meeting, Seat};
 use super::python::Coroutine;
+use super::vigil::Watched;
 use super::wait::Wait;
 use super::{Failure, Ticket};
 use crate::program::{Address, AgentId, Expect, Instruction, Invocation, Named, PlaybookId, Program, Step, Value};
@@ -64,6 +65,8 @@ pub enum State {
     Consenting(Ticket, #[serde(with = "crate::program::optional")] Option<Value>),
     Sleeping(Ticket),
     Waiting(Box<Wait>),
+    /// For an outside event, or for its next check.
+    Watching(Ticket),
     /// It stands at a step that failed, until a person takes over.
     Failed,
     Finished,
@@ -104,6 +107,9 @@ pub struct Frame {
     /// How often each step has been gone back to since it was last come upon in order.
     pub returns: BTreeMap<usize, u32>,
     pub is_returning: bool,
+    /// How the long wait in hand stands.
+    #[serde(default)]
+    pub watched: Option<Watched>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -158,6 +164,14 @@ pub struct Progress {
     pub misfit: Option<Expect>,
     /// Whether the model has acted on it already.
     pub under_way: bool,
+    /// Its requests since it last started afresh, and how often it has.
+    #[serde(default)]
+    pub turns: u32,
+    #[serde(default)]
+    pub restarts: u32,
+    /// A message has come while it was under way, and it has yet to be answered.
+    #[serde(default)]
+    pub is_addressed: bool,
 }
 
 impl Task {
@@ -215,6 +229,7 @@ impl Frame {
             is_triggered: false,
             returns: BTreeMap::new(),
             is_returning: false,
+            watched: None,
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::call::{Intent, Target};
 use super::task::{Frame, Origin, State, Task};
 use super::{Agent, Effect, Event, Failure, Input, Job, Millis, Outcome, Settings, Site, Ticket};
-use crate::program::{self, Invocation, Label, Op, Place, Program, Prose, Step, Value};
+use crate::program::{self, Invocation, Label, Op, PERFORMER, Place, Program, Prose, Step, Value};
 
 pub struct Turn<'a> {
     pub agent: &'a mut Agent,
@@ -26,6 +26,14 @@ impl<'a> Turn<'a> {
     /// What the agent's heading says of it.
     pub fn heading(&self) -> &'a program::Agent {
         &self.program[self.agent.address.agent]
+    }
+
+    /// The agent whose description and model it uses: its own, unless an event has routed the run to another.
+    pub fn persona(&self) -> &'a program::Agent {
+        let is_routed = || self.heading().playbooks.iter().any(|&own| self.program[own].charter.performs_as.is_some());
+        let name = self.settings.variables.iter().find(|(name, _)| name == PERFORMER).filter(|_| is_routed());
+        let found = name.and_then(|(_, name)| self.program.agents.iter().find(|agent| *agent.name == name.to_string()));
+        found.unwrap_or(self.heading())
     }
 
     pub fn current(&self) -> &'a Step {
@@ -90,6 +98,8 @@ impl<'a> Turn<'a> {
             if !std::mem::take(&mut self.task.frame.is_returning) {
                 self.task.frame.returns.remove(&instruction.step);
             }
+            self.task.frame.watched = None;
+            self.take_in_told();
             let playbook = self.program[self.task.frame.playbook].name.clone();
             self.emit(Event::StepStarted {
                 agent: self.name(),
@@ -142,6 +152,9 @@ impl<'a> Turn<'a> {
                 }
                 self.give_way();
                 Ok(())
+            }
+            (State::Watching(lookout), Outcome::Returned(found)) if lookout == ticket => {
+                found.map(|found| self.task.frame.progress.log.push(found))
             }
             (state, outcome) => {
                 self.task.state = state;
@@ -270,6 +283,7 @@ impl<'a> Turn<'a> {
             State::Asking(ticket, _)
             | State::Approving(ticket, _)
             | State::Consenting(ticket, _)
+            | State::Watching(ticket)
             | State::Sleeping(ticket) => self.effects.push(Effect::Cancel(*ticket)),
             State::Waiting(_) => self.give_up(),
             State::Ready | State::Creating(_) | State::Failed | State::Finished => {}

@@ -58,6 +58,7 @@ pub(super) fn playbooks() -> impl Iterator<Item = Playbook> {
     };
     ALL.into_iter().map(move |(builtin, name, parameters, description)| Playbook {
         is_verbatim: false,
+        charter: Default::default(),
         agent: AgentId(0),
         name: name.into(),
         span: Span::default(),

@@ -10,9 +10,9 @@ use super::resolve::python;
 use super::scope::{Scope, common, given_at_creation};
 use super::trigger::Sort;
 use super::{
-    Agent, AgentId, Body, Builtin, Callee, Expect, Instruction, MEMORY, Meeting, NOW, Op, Parameter, Playbook,
-    PlaybookId, Program, RUN, Remote, STARTUP_MESSAGE, Sender, TODAY, TOPIC, Tool, Toolbox, Trigger, builtin,
-    is_person, unsupported,
+    Agent, AgentId, Body, Builtin, Callee, Charter, EVENT, Expect, Instruction, MEMORY, Meeting, NOW, Op, PERFORMER,
+    Parameter, Playbook, PlaybookId, Program, RUN, Remote, STARTUP_MESSAGE, Sender, TODAY, TOPIC, Tool, Toolbox,
+    Trigger, builtin, is_person, one_or_more, unsupported,
 };
 use crate::syntax::{self, Diagnostic, Diagnostics, Source, name};
 
@@ -48,6 +48,9 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let directory = Directory::new(&program, &catalog, &mut diagnostics);
     let (agents, mut given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
     given.extend([NOW, TODAY, RUN, MEMORY].into_iter().filter(|name| program.mentions(name)));
+    let has = |test: fn(&Charter) -> bool| program.playbooks.iter().any(|playbook| test(&playbook.charter));
+    given.extend((program.mentions(EVENT) && has(|own| !own.cues.is_empty())).then_some(EVENT));
+    given.extend(has(|own| own.performs_as.is_some()).then_some(PERFORMER));
     let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &given, &directory, &mut diagnostics)).collect();
     let mut playbooks = program.playbooks.iter_mut();
     for (agent, Lowered { bodies, expects, triggers, python_names }) in program.agents.iter_mut().zip(lowered) {
@@ -108,6 +111,9 @@ fn declare(program: &mut Program, agent: &mut syntax::Agent, catalog: &Catalog, 
         program.headings.entry(name::agent_key(&agent.name)).or_insert(id);
     }
     program.agents.push(Agent {
+        known_as: find(&agent.metadata, "known_as")
+            .and_then(|entry| one_or_more(&entry.value).ok())
+            .unwrap_or_default(),
         is_human: agent.is_human,
         stands_by: stands_by(&agent.metadata, diagnostics),
         model: model(&agent.metadata, diagnostics),
@@ -153,6 +159,7 @@ fn signature(agent: AgentId, playbook: &mut syntax::Playbook, diagnostics: &mut 
         starts,
         cli_entry: flag(&playbook.metadata, "cli_entry", diagnostics),
         is_verbatim: playbook.is_verbatim,
+        charter: Charter::read(playbook, diagnostics),
         builtin: None,
         model: model(&playbook.metadata, diagnostics),
         meeting,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Agent, Callee, Expect, Op, Parameter, Place, PlaybookId, Program, Value, When};
+use super::{Address, Agent, Callee, Charter, Expect, On, Op, Parameter, Place, PlaybookId, Program, Value, When};
 use crate::syntax::{Diagnostic, Span, Type, fault, name};
 
 /// A playbook to start, with its arguments.
@@ -94,7 +94,8 @@ impl Program {
             let only = self.written().next().filter(|_| self.written().count() == 1);
             let listener =
                 self.agents.iter().find(|agent| agent.remote.is_none() && !agent.is_human).map(|agent| agent.listen);
-            let entry = self.written().find(|&playbook| self[playbook].cli_entry).or(only).or(listener);
+            let entry =
+                self.written().find(|&playbook| self[playbook].cli_entry).or(only).or(self.only_served()).or(listener);
             playbooks.push(entry.ok_or_else(|| {
                 Diagnostic::error("the program has only remote agents and people")
                     .hint("add an agent with a playbook that uses them")
@@ -104,6 +105,14 @@ impl Program {
             playbooks.extend(self.agents.iter().find(hears).map(|agent| agent.listen));
         }
         Ok(playbooks)
+    }
+
+    /// The playbook that is plainly meant to be served, if just one is.
+    fn only_served(&self) -> Option<PlaybookId> {
+        let is_served =
+            |own: &Charter| own.cues.iter().any(|cue| !matches!(cue.on, On::Judged)) || !own.one_run_per.is_empty();
+        let mut served = self.written().filter(|&playbook| is_served(&self[playbook].charter));
+        served.next().filter(|_| served.next().is_none())
     }
 
     fn named(&self, chosen: &str) -> Result<PlaybookId, Box<Diagnostic>> {

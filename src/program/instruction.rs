@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Address, AgentId, Callee, Piece, Place, Prose, Term};
 use super::{Function, Role};
+use crate::syntax::{Consequence, Filter};
 
 /// A place in a playbook's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +103,14 @@ pub enum Op {
         yields: bool,
     },
     Await(Await),
+    /// Waits for an event or for the next check, which is the instruction after it.
+    Vigil(Vigil),
+    /// Asks how the wait before it stands.
+    Check(Prose),
+    Notify {
+        text: Term,
+        via: Vec<String>,
+    },
     /// Waits for the user or the meeting, unless they were heard since the last time here.
     Listen,
     /// Joins the meeting that the task was invited to, or else hosts one.
@@ -148,6 +157,20 @@ pub enum Fork {
     Loop { start: Label, item: Place, into: Option<Place> },
     /// `@Agent …`, which is lent the variables that the step names.
     Performed { start: Label, agent: AgentId, names: BTreeSet<String> },
+}
+
+/// A `Wait` step that may take days.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Vigil {
+    pub every_ms: u64,
+    pub checks: u32,
+    pub uses_tools: bool,
+    /// Whether the model has any part in it, unless a person takes it over.
+    pub is_judged: bool,
+    /// In percent. A verdict with less is none.
+    pub confidence: u32,
+    pub rules: Vec<(Consequence, Filter<Term>)>,
+    pub into: Option<Place>,
 }
 
 /// `Wait for …`
@@ -197,9 +220,11 @@ impl Op {
         };
         match self {
             Self::Evaluate { term, into } => into.iter().filter(|place| !is_update(term, place)).collect(),
-            Self::Ask { into, .. } | Self::Consult { into, .. } | Self::Command { into, .. } | Self::Leave { into } => {
-                into.iter().collect()
-            }
+            Self::Ask { into, .. }
+            | Self::Consult { into, .. }
+            | Self::Command { into, .. }
+            | Self::Leave { into }
+            | Self::Vigil(Vigil { into, .. }) => into.iter().collect(),
             Self::Prose(prose) => prose
                 .variables
                 .iter()
@@ -213,6 +238,7 @@ impl Op {
     pub fn prose(&self) -> Option<&Prose> {
         match self {
             Self::Prose(prose)
+            | Self::Check(prose)
             | Self::Enter(Items::Prose(prose))
             | Self::Branch { condition: Condition::Prose(prose), .. } => Some(prose),
             _ => None,

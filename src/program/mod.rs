@@ -4,6 +4,7 @@
 
 mod address;
 mod builtin;
+mod charter;
 mod compile;
 mod directory;
 mod entry;
@@ -17,7 +18,9 @@ mod parameter;
 mod prose;
 mod remote;
 mod resolve;
+mod schedule;
 mod scope;
+mod signal;
 mod term;
 mod tool;
 mod toolbox;
@@ -34,19 +37,22 @@ use serde::{Deserialize, Serialize};
 
 pub use address::Address;
 pub use builtin::{Builtin, is_person};
+pub use charter::{Caps, Charter, Cue, Notify, Occasion, On, one_or_more};
 pub use compile::{Catalog, compile};
 pub use entry::Invocation;
 pub use flow::Edge;
-pub use instruction::{Await, Condition, Fork, Instruction, Items, Label, Op, Sender};
+pub use instruction::{Await, Condition, Fork, Instruction, Items, Label, Op, Sender, Vigil};
 pub use meeting::{ATTENDEES, CURRENT_MEETING, Meeting, SHARED_STATE, TOPIC, is_meeting};
 pub use parameter::{Parameter, SECRET_PREFIX};
 pub use prose::{Advice, Duty, Liberty, Mention, Named, Prose, Role};
 pub use remote::{Remote, Transport};
-pub use scope::{ERROR, MEMORY, NOW, RUN, STARTUP_MESSAGE, TODAY};
+pub use schedule::Schedule;
+pub use scope::{ERROR, EVENT, MEMORY, NOW, PERFORMER, RUN, STARTUP_MESSAGE, TODAY};
+pub use signal::{OWN_SOURCE, Pattern, Signal};
 pub use term::{Call, Format, Function, Piece, Place, Term};
 pub use tool::{Tool, objection};
 pub use toolbox::Toolbox;
-pub use trigger::{Trigger, When};
+pub use trigger::{Sort, Trigger, When};
 pub use value::{Expect, Value, optional};
 
 use crate::syntax::text::word;
@@ -87,6 +93,9 @@ pub struct Agent {
     pub name: Arc<str>,
     pub span: Span,
     pub description: String,
+    /// Other names by which an event may address it.
+    #[serde(default)]
+    pub known_as: Vec<String>,
     /// It stands for a person.
     pub is_human: bool,
     /// Only those that are created from its heading run its start playbooks.
@@ -131,6 +140,8 @@ pub struct Playbook {
     /// Its steps were written for a host that gates every call, so naming a tool in one grants nothing.
     #[serde(default)]
     pub is_verbatim: bool,
+    #[serde(default)]
+    pub charter: Charter,
     pub builtin: Option<Builtin>,
     pub meeting: Option<Meeting>,
     pub model: Option<ModelName>,
@@ -261,6 +272,15 @@ impl Program {
         let mut code = self.playbooks.iter().flat_map(|playbook| &playbook.body.code);
         let reads = code.any(|instruction| instruction.calls.contains(&self.callee_of(Builtin::Loadfile)));
         reads || self.has_remote_agent() || self.has_code || !self.coded().is_empty()
+    }
+
+    /// The channels of each `Notify` step, with its place.
+    pub fn notifications(&self) -> impl Iterator<Item = (&[String], Span)> {
+        let code = self
+            .playbooks
+            .iter()
+            .flat_map(|own| own.body.code.iter().map(|code| (&code.op, own.body.steps[code.step].span)));
+        code.filter_map(|(op, span)| if let Op::Notify { via, .. } = op { Some((&via[..], span)) } else { None })
     }
 
     pub fn owner(&self, callee: &Callee) -> AgentId {

@@ -124,7 +124,7 @@ pub(super) fn parameters(playbook: &syntax::Playbook, diagnostics: &mut Diagnost
     parameters
 }
 
-fn constant(expr: &Expr) -> Option<Value> {
+pub(super) fn constant(expr: &Expr) -> Option<Value> {
     match expr {
         Expr::Null => Some(Value::Null),
         Expr::Bool(flag) => Some(Value::Bool(*flag)),

@@ -77,7 +77,7 @@ impl Remote {
 
 fn transport(block: &Json) -> Read<Transport> {
     if let Some(name) = block.get("builtin") {
-        let unknown = |_| fault(format!("{name} is not built in"), "write `files`, `shell` or `bundle`");
+        let unknown = |_| fault(format!("{name} is not built in"), "write `files`, `shell`, `notify` or `bundle`");
         return Toolbox::deserialize(name).map(Transport::Builtin).or_else(unknown);
     }
     let kind = text(block, "transport")?.map(|kind| name::key(&kind));

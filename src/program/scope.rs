@@ -18,6 +18,9 @@ pub const NOW: &str = "now";
 pub const TODAY: &str = "today";
 pub const RUN: &str = "run";
 pub const MEMORY: &str = "memory";
+/// These two are for a run that an event has started.
+pub const EVENT: &str = "event";
+pub const PERFORMER: &str = "performer";
 
 /// How many words the name after an `@` may have.
 pub const MAX_PERFORMER_WORDS: usize = 4;

@@ -11,6 +11,8 @@ pub enum Toolbox {
     /// The current folder, and the run's.
     Files,
     Shell,
+    /// The declared channels.
+    Notify,
     /// The program's folder, to read.
     Bundle,
     /// The playbooks of a chat. Its host asks for whatever approval a call needs.
@@ -41,6 +43,10 @@ impl Toolbox {
                 let write = tool("write", &["path", "text"], "Makes or replaces a file in the working folder.");
                 vec![reading("in the working folder"), Tool { idempotent: true, ..write }]
             }
+            Self::Notify => vec![Tool {
+                idempotent: true,
+                ..tool("send", &["via", "text"], "Sends plain text to the channel that `via` names.")
+            }],
             Self::Library => library(),
             Self::Shell => {
                 let description = "Runs a command with sh in the working folder, and gives its exit_code and output.";

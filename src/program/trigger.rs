@@ -38,8 +38,10 @@ pub enum Sort<'a> {
     End,
     /// It never fires by itself, and tells the model what the playbook is for.
     Purpose,
-    /// A schedule or a webhook.
-    Outside,
+    Schedule,
+    Webhook,
+    /// With its filter.
+    Event(&'a str),
     Before(&'a str),
     After(&'a str),
     Condition(&'a str),
@@ -57,7 +59,8 @@ impl<'a> Sort<'a> {
         let words: Vec<&str> =
             words.filter(|word| !word.is_empty() && !FILLERS.contains(word) && !SUBJECTS.contains(word)).collect();
         let after = |phrases| strip_any(text, phrases);
-        const PERIODS: &[&str] = &["second", "minute", "hour", "day", "weekday", "week", "month", "morning", "night"];
+        const PERIODS: &[&str] =
+            &["second", "minute", "hour", "day", "weekday", "week", "month", "morning", "evening", "night"];
         let is_period = |word: &&str| PERIODS.contains(&word.trim_end_matches('s')) || word.ends_with("day");
         let is_schedule =
             after(&["on schedule"]).is_some() || after(&["every"]).is_some() && words.iter().take(3).any(is_period);
@@ -65,7 +68,9 @@ impl<'a> Sort<'a> {
             [start] | ["when" | "at" | "on" | "upon" | "in" | "once", start] if STARTS.contains(&start) => Self::Start,
             ["when" | "at" | "on" | "upon" | "before", end] if ENDS.contains(&end) => Self::End,
             _ if after(PURPOSES).is_some() => Self::Purpose,
-            _ if is_schedule || after(&["when the webhook", "when a webhook", "on webhook"]).is_some() => Self::Outside,
+            _ if is_schedule => Self::Schedule,
+            _ if after(&["when the webhook", "when a webhook", "on webhook"]).is_some() => Self::Webhook,
+            _ if let Some(filter) = after(&["on event"]) => Self::Event(filter),
             _ => (after(&["before calling"]).map(Self::Before).or(after(&["after calling"]).map(Self::After)))
                 .unwrap_or(Self::Condition(after(&["when", "whenever", "if", "as soon as", "once"]).unwrap_or(text))),
         }

@@ -28,8 +28,9 @@ pub fn check(agent: &Agent, diagnostics: &mut Diagnostics) {
                     "routes such as this",
                     "the routes are `halt`, `continue` and `go back to …`, as a sub-bullet of the step",
                 );
-            } else if quoted_after("notify") {
-                refuse(item.span, "notifications", "use `Say`, or call a tool of an MCP server");
+            } else if quoted_after("notify") && !Form::candidates(text).any(|form| matches!(form, Form::Notify { .. }))
+            {
+                refuse(item.span, "notifications in this form", "write `Notify \"…\" via slack` with no other words");
             } else if unpunctuated(text).eq_ignore_ascii_case("needs approval") {
                 refuse(item.span, "approvals of no step", "indent it under the step that needs it");
             }

@@ -32,6 +32,12 @@ impl Value {
         fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
     }
 
+    /// The value that `text` is as JSON, and else that text.
+    pub fn sniff(text: &str) -> Self {
+        serde_json::from_str::<Json>(text.trim_start_matches('\u{feff}'))
+            .map_or_else(|_| text.into(), |json| (&json).into())
+    }
+
     /// What it holds under `key`, if it is a dict.
     pub fn field(&self, key: &str) -> Option<&Self> {
         if let Self::Dict(fields) = self { fields.get(key) } else { None }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::machine::{Ending, Event, Failure, Prompt, Reply, Request, ToolCall, Work};
-use crate::program::{Toolbox, Value};
+use crate::machine::{Ending, Event, Failure, Lookout, Notification, Prompt, Reply, Request, Told, ToolCall, Work};
+use crate::program::{Signal, Toolbox, Value};
 
 #[async_trait]
 pub trait Model: Send + Sync {
@@ -37,6 +37,23 @@ pub trait System: Send + Sync {
     async fn perform(&self, work: Work) -> Result<Value, Failure>;
 
     async fn use_tool(&self, toolbox: Toolbox, call: ToolCall) -> Result<Value, Failure>;
+}
+
+/// What comes to a run, and goes from it, while nobody is asked.
+#[async_trait]
+pub trait Post: Send + Sync {
+    /// The events that `lookout` is for and that have come by now.
+    fn signals(&self, _lookout: &Lookout) -> Result<Vec<Signal>, Failure> {
+        Ok(Vec::new())
+    }
+
+    /// What the run has been told since the one numbered `after`.
+    fn told(&self, _after: i64) -> Vec<(i64, Told)> {
+        Vec::new()
+    }
+
+    /// `key` is the same if the run sends this very one again.
+    async fn notify(&self, key: &str, notification: &Notification) -> Result<(), Failure>;
 }
 
 /// Whoever watches the run and answers its questions.

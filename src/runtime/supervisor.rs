@@ -1,6 +1,6 @@
 //! The run's own task. It feeds reports to the [`Run`] one at a time, and carries out its orders.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
@@ -9,10 +9,14 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, JoinError, JoinSet};
 use tokio::time::Instant;
 
-use super::{Batch, Journal, Model, Person, System, Tools};
+use super::jobs::POST_POLL;
+use super::{Batch, Journal, Model, Person, Post, System, Tools};
 use crate::machine::{Ending, Event, Job, Millis, Order, Report, Run, Settings, Status, Ticket};
 use crate::program::Program;
 use crate::syntax::Diagnostic;
+
+/// A served run with nothing to do for this long stops, and so costs a row and not a task.
+const MIN_DOZE_MS: Millis = 30_000;
 
 /// A program, and all that it needs in order to run.
 pub struct Runtime {
@@ -22,6 +26,7 @@ pub struct Runtime {
     pub models: HashMap<Option<String>, Box<dyn Model>>,
     pub tools: Arc<dyn Tools>,
     pub system: Box<dyn System>,
+    pub post: Arc<dyn Post>,
 }
 
 /// Where a process takes a run up.
@@ -39,6 +44,8 @@ pub enum Notice {
     Event(Event),
     /// The text so far of the reply that the ticket stands for.
     Partial(Ticket, String),
+    /// The lookout has found nothing yet.
+    Quiet(Ticket),
 }
 
 struct Supervisor<'a, P> {
@@ -51,6 +58,7 @@ struct Supervisor<'a, P> {
     origin: (Instant, Millis),
     notices: UnboundedSender<Notice>,
     jobs: HashMap<Ticket, AbortHandle>,
+    quiet: HashSet<Ticket>,
     /// Dropping it ends every job.
     tasks: JoinSet<()>,
 }
@@ -64,6 +72,7 @@ impl Runtime {
         person: &mut impl Person,
         stop: impl Future<Output = Ending>,
     ) -> Ending {
+        let (is_served, mut post_due) = (self.settings.is_served, Instant::now());
         let (notices, mut inbox) = unbounded_channel();
         let mut supervisor = Supervisor {
             runtime: self,
@@ -74,6 +83,7 @@ impl Runtime {
             batch: Batch::default(),
             notices,
             jobs: HashMap::new(),
+            quiet: HashSet::new(),
             tasks: JoinSet::new(),
         };
         let mut stop = std::pin::pin!(stop);
@@ -81,6 +91,14 @@ impl Runtime {
         loop {
             if let Break(ending) = flow {
                 return ending;
+            }
+            if is_served && Instant::now() >= post_due {
+                (flow, post_due) = (supervisor.fetch_post(), Instant::now() + POST_POLL);
+                continue;
+            }
+            if let Some(until) = is_served.then(|| supervisor.idle_until()).flatten() {
+                flow = supervisor.report(Report::Stopped(Ending::waiting(until)));
+                continue;
             }
             let is_busy = supervisor.run.is_busy();
             flow = tokio::select! {
@@ -95,6 +113,7 @@ impl Runtime {
                     supervisor.report(typed.map_or_else(Report::Stopped, Report::Typed))
                 }
                 Some(notice) = inbox.recv() => supervisor.take(notice),
+                () = tokio::time::sleep_until(post_due), if is_served => Continue(()),
                 () = tokio::task::yield_now(), if is_busy => supervisor.report(Report::Continue),
             };
         }
@@ -106,10 +125,24 @@ impl<P: Person> Supervisor<'_, P> {
         self.origin.1 + self.origin.0.elapsed().as_millis() as Millis
     }
 
+    fn idle_until(&self) -> Option<Millis> {
+        let until = self.run.idle_until(&self.runtime.program, |ticket| self.quiet.contains(ticket));
+        until.filter(|until| *until > self.now() + MIN_DOZE_MS)
+    }
+
+    fn fetch_post(&mut self) -> ControlFlow<Ending> {
+        let told = self.runtime.post.told(self.run.told());
+        told.into_iter().try_for_each(|(number, told)| self.report(Report::Told(number, told)))
+    }
+
     fn take(&mut self, notice: Notice) -> ControlFlow<Ending> {
         let program = &self.runtime.program;
         let shown = match notice {
             Notice::Report(report) => return self.report(report),
+            Notice::Quiet(ticket) => {
+                self.quiet.insert(ticket);
+                Ok(())
+            }
             Notice::Event(event) => self.person.observe(&event),
             Notice::Partial(ticket, text) => {
                 let texts = self.run.preview(program, ticket, &text);
@@ -122,6 +155,7 @@ impl<P: Person> Supervisor<'_, P> {
     fn report(&mut self, report: Report) -> ControlFlow<Ending> {
         if let Report::Finished(ticket, _) = &report {
             self.jobs.remove(ticket);
+            self.quiet.remove(ticket);
         }
         let (now, Runtime { program, settings, .. }) = (self.now(), &*self.runtime);
         let mut orders = self.run.handle(program, settings, now, report.clone());

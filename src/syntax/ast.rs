@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expr, Setting, Span, Type};
+use super::{Expr, Setting, Span, Type, VigilSetting};
 
 #[derive(Debug, Default)]
 pub struct Document {
@@ -74,6 +74,7 @@ pub struct Item {
     pub children: Vec<Item>,
     pub title: Option<String>,
     pub settings: Vec<Setting>,
+    pub vigil: Vec<VigilSetting>,
 }
 
 impl Item {

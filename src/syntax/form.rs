@@ -3,8 +3,8 @@
 //! A form must fit the whole text. It is only a candidate: `program` still reads the step as
 //! prose if a name in it is unknown.
 
-use winnow::ascii::{Caseless, digit1, space1};
-use winnow::combinator::{alt, delimited, eof, not, opt, peek, preceded, separated_pair, terminated};
+use winnow::ascii::{Caseless, digit1, space0, space1};
+use winnow::combinator::{alt, delimited, eof, not, opt, peek, preceded, separated, separated_pair, terminated};
 use winnow::token::{rest, take_till};
 use winnow::{Parser, Result};
 
@@ -57,6 +57,11 @@ pub enum Form {
     Fail(Expr),
     /// Only with quoted text, since `Skip $item` is about the item.
     Skip(Expr),
+    /// Only with quoted text, since `Notify $manager via email` is about the manager.
+    Notify {
+        text: Expr,
+        via: Vec<String>,
+    },
     Sleep {
         amount: Expr,
         unit_ms: u64,
@@ -112,11 +117,19 @@ fn keyword_form(input: &mut Input) -> Result<Form> {
         preceded(keyword(&["wait for", "wait"]), (value, unit))
             .map(|(amount, unit_ms)| Form::Sleep { amount, unit_ms }),
         preceded((keyword(&["skip"]), colon(), peek(symbol("\""))), value).map(Form::Skip),
-        keyword(&["break"]).value(Form::Break),
-        keyword(&["continue"]).value(Form::Continue),
+        notify,
+        alt((keyword(&["break"]).value(Form::Break), keyword(&["continue"]).value(Form::Continue))),
         end.value(Form::End),
     ))
     .parse_next(input)
+}
+
+fn notify(input: &mut Input) -> Result<Form> {
+    let channel = preceded(space0, identifier).map(str::to_lowercase);
+    let channels = separated(1.., channel, alt((symbol(",").void(), keyword(&["and"]))));
+    preceded((keyword(&["notify"]), peek(symbol("\""))), (value, opt(preceded(keyword(&["via"]), channels))))
+        .map(|(text, via)| Form::Notify { text, via: via.unwrap_or_default() })
+        .parse_next(input)
 }
 
 /// `Wait 5s`
@@ -169,7 +182,7 @@ fn key(input: &mut Input) -> Result<Expr> {
     alt((delimited('[', value, symbol("]")), preceded('.', field))).parse_next(input)
 }
 
-fn unit(input: &mut Input) -> Result<u64> {
+pub(super) fn unit(input: &mut Input) -> Result<u64> {
     alt((
         keyword(&["milliseconds", "millisecond", "ms"]).value(1),
         keyword(&["seconds", "second", "secs", "sec"]).value(1_000),

@@ -6,9 +6,28 @@ use super::lines::{Kind, Line};
 use super::text::{is_word_character, straighten};
 use super::{Diagnostic, Diagnostics, Entry, Format, Source, Span, name};
 
-pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode", "model"];
-pub const PLAYBOOK_KEYS: &[&str] =
-    &["args", "public", "cli_entry", "execution_mode", "model", "meeting", "required_attendees", "optional_attendees"];
+pub const AGENT_KEYS: &[&str] = &["remote", "startup_mode", "model", "known_as"];
+pub const PLAYBOOK_KEYS: &[&str] = &[
+    "args",
+    "public",
+    "cli_entry",
+    "execution_mode",
+    "model",
+    "meeting",
+    "required_attendees",
+    "optional_attendees",
+    "id",
+    "enabled",
+    "archived",
+    "objective",
+    "abandon_if",
+    "one_run_per",
+    "performs_as",
+    "notify",
+    "budget",
+];
+/// With a capital these start a line of description, as `Args:` does in a docstring.
+const EVERYDAY_KEYS: [&str; 5] = ["args", "id", "objective", "notify", "budget"];
 const BLOCK_KEY: &str = "metadata";
 
 /// The front matter's entries, and the offset at which the Markdown starts.
@@ -52,8 +71,8 @@ pub fn describe(lines: &[Line], known: &[&str], diagnostics: &mut Diagnostics) -
         rest = after;
         let key = key_of(&line.text).filter(|_| line.kind == Kind::Text);
         let Some(key) = key.filter(|_| starts_entry(line, known)) else {
-            if let Some(key) = key.filter(|key| *key != "Args")
-                && let Some(near) = name::nearest(key, keys(known))
+            if let Some(key) = key.filter(|key| !is_description(key))
+                && let Some(near) = name::nearest(key, keys(known).filter(|key| *key != "id"))
             {
                 diagnostics.push(
                     Diagnostic::warning(format!("`{key}` is not a metadata key, so this line is description"))
@@ -84,8 +103,12 @@ pub fn describe(lines: &[Line], known: &[&str], diagnostics: &mut Diagnostics) -
 }
 
 pub fn starts_entry(line: &Line, known: &[&str]) -> bool {
-    // `Args:` with a capital opens a list in a description, as in a docstring.
-    key_of(&line.text).is_some_and(|key| key != "Args" && keys(known).any(|known| known.eq_ignore_ascii_case(key)))
+    key_of(&line.text)
+        .is_some_and(|key| !is_description(key) && keys(known).any(|known| known.eq_ignore_ascii_case(key)))
+}
+
+fn is_description(key: &str) -> bool {
+    key.starts_with(char::is_uppercase) && EVERYDAY_KEYS.iter().any(|own| own.eq_ignore_ascii_case(key))
 }
 
 fn keys<'a>(known: &[&'a str]) -> impl Iterator<Item = &'a str> {

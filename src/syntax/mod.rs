@@ -10,6 +10,7 @@ mod ast;
 mod diagnostic;
 mod expr;
 mod expr_parser;
+mod filter;
 mod form;
 mod header;
 mod import;
@@ -28,11 +29,13 @@ mod signature;
 mod source;
 pub mod text;
 mod token;
+mod vigil;
 
 pub use ast::{Agent, Document, Entry, Item, Parameter, Playbook, Terms};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, fault};
 pub use expr::{Access, Argument, Expr, Operator, Part, Variable};
 pub use expr_parser::{MAX_EXPRESSION_DEPTH, expression, placeholders};
+pub use filter::{Filter, Test};
 pub use form::{Form, Target};
 pub use header::{Header, Keyword};
 pub use import::{MAX_PROGRAM_BYTES, with_imports};
@@ -45,6 +48,7 @@ pub use script::{Hole, Quoting, Script};
 pub use setting::{Back, Setting};
 pub use source::{Source, Span};
 pub use token::Type;
+pub use vigil::{Consequence, VigilSetting, period};
 
 pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Document {
     let mut document = match Format::of(source.name()) {

@@ -6,7 +6,7 @@
 use super::lines::{Kind, Line};
 use super::setting::titled;
 use super::text::straighten;
-use super::{Diagnostic, Diagnostics, Item, Setting, Span};
+use super::{Diagnostic, Diagnostics, Item, Setting, Span, VigilSetting};
 
 pub const MAX_NESTING: usize = 32;
 const MAX_STEP_BYTES: usize = 64 * 1024;
@@ -77,6 +77,10 @@ fn nest(flat: Vec<(usize, Item)>, diagnostics: &mut Diagnostics) -> Vec<Item> {
             }
             if let Some(((_, parent), setting)) = open.last_mut().zip(Setting::parse(&item.text)) {
                 parent.settings.push(setting);
+            } else if let Some((_, parent)) = open.last_mut()
+                && let Some(settings) = VigilSetting::parse(&parent.text, &item.text)
+            {
+                parent.vigil.extend(settings);
             } else if open.len() < MAX_NESTING {
                 open.push((indent, item));
             } else if !std::mem::replace(&mut too_deep, true) {

@@ -48,7 +48,7 @@ impl Back {
     }
 }
 
-fn counted(text: &str, nouns: &[&str]) -> Option<u32> {
+pub(super) fn counted(text: &str, nouns: &[&str]) -> Option<u32> {
     let (number, noun) = text.split_once(' ')?;
     number.parse().ok().filter(|_| strip_any(noun, nouns) == Some(""))
 }

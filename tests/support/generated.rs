@@ -41,6 +41,8 @@ const STEPS: &[&str] = &[
     "Talk(attendees=[\"Bob\", \"Cal\", \"user\"])",
     "$y = Ask Bob \"?\"",
     "Wait for all",
+    "Notify \"$x\"",
+    "Wait until it is merged\n  - Check every minute, up to 2 times\n  - Pass on git merged\n  - Fail on git closed\n  - Wake on git noted",
     "@Bob work out the $x",
     "For each $n in [1, 2], in parallel, Serve()",
     "$all = For each $n in [1, 2], in parallel, name a colour",
@@ -60,7 +62,7 @@ const HEADERS: &[&str] =
 fn block(rng: &mut Rng, depth: usize) -> String {
     let step = |_| match (depth < 2 && rng.u8(..4) == 0, "  ".repeat(depth)) {
         (true, indent) => format!("{indent}- {}\n{}", rng.choice(HEADERS).unwrap(), block(rng, depth + 1)),
-        (false, indent) => format!("{indent}- {}\n", rng.choice(STEPS).unwrap()),
+        (false, indent) => format!("{indent}- {}\n", rng.choice(STEPS).unwrap().replace('\n', &format!("\n{indent}"))),
     };
     (0..4 - depth).map(step).collect()
 }
@@ -115,7 +117,11 @@ pub fn outcome(job: &Job, rng: &mut Rng) -> Outcome {
             Outcome::Replied(Ok(Reply { text: instance(&request.schema, rng).to_string(), ..Reply::default() }))
         }
         Job::Timer { .. } => Outcome::Elapsed,
-        Job::Tool(_) | Job::Work(_) => {
+        Job::Lookout(_) => {
+            let signal = json!({ "serial": rng.i64(1..), "source": "git", "type": rng.choice(["merged", "closed", "noted"]), "data": {} });
+            Outcome::Returned(Ok((&Json::from_iter(rng.bool().then_some(signal))).into()))
+        }
+        Job::Tool(_) | Job::Work(_) | Job::Notify(_) => {
             Outcome::Returned(if rng.u8(..4) > 0 { Ok(Value::Int(1)) } else { Err(Failure::new("lost")) })
         }
     }

@@ -1,16 +1,18 @@
 //! The real runtime on a virtual clock, with a scripted model, tools and person.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::FutureExt;
 use playbooks::machine::{
-    Ending, Event, Failure, Prompt, Reply, Report, Request, Run, Settings, Status, ToolCall, Work,
+    Ending, Event, Failure, Lookout, Notification, Prompt, Reply, Report, Request, Resumption, Run, Settings, Status,
+    Told, ToolCall, Work,
 };
-use playbooks::program::{AgentId, Catalog, Tool, Toolbox, Value, compile};
-use playbooks::runtime::{Model, ModelError, Person, Runtime, Start, System, Tools, Unkept};
-use playbooks::syntax::Source;
+use playbooks::program::{AgentId, Catalog, Signal, Tool, Toolbox, Value, compile};
+use playbooks::runtime::{Batch, Journal, Model, ModelError, Person, Post, Runtime, Start, System, Tools};
+use playbooks::syntax::{Diagnostic, Source};
 use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -27,6 +29,7 @@ pub struct Simulation {
     tools: Vec<FakeTool>,
     keyboard: Keyboard,
     summary: Option<String>,
+    post: Vec<(u64, Result<Signal, Told>)>,
 }
 
 struct FakeTool {
@@ -94,6 +97,23 @@ impl Simulation {
         self
     }
 
+    /// An event of the source `git` comes at that time.
+    pub fn event(mut self, seconds: u64, kind: &str, data: Json) -> Self {
+        let signal = Signal {
+            serial: self.post.len() as i64 + 1,
+            source: "git".to_owned(),
+            kind: kind.to_owned(),
+            data: (&data).into(),
+        };
+        self.post.push((seconds, Ok(signal)));
+        self.settings(|settings| settings.is_served = true)
+    }
+
+    pub fn message(mut self, seconds: u64, text: &str) -> Self {
+        self.post.push((seconds, Err(Told::Message(text.to_owned()))));
+        self.settings(|settings| settings.is_served = true)
+    }
+
     /// Piped input: the answer to the next question.
     pub fn input(mut self, line: &str) -> Self {
         self.keyboard.lines.push_back((None, line.to_owned()));
@@ -125,22 +145,37 @@ impl Simulation {
             replies: self.replies.into(),
             tools: self.tools,
             summary: self.summary,
+            post: self.post,
             ..Script::default()
         }));
         let models = [(None, Box::new(world.clone()) as _)].into();
         let system = Box::new(world.clone());
-        let runtime =
-            Arc::new(Runtime { program, settings: self.settings, models, tools: Arc::new(world.clone()), system });
+        let runtime = Arc::new(Runtime {
+            program,
+            settings: self.settings,
+            models,
+            tools: Arc::new(world.clone()),
+            system,
+            post: Arc::new(world.clone()),
+        });
         let executor = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         let ending = executor.block_on(async {
-            self.keyboard.started = Some(Instant::now());
-            let stop = async {
-                sleep(HORIZON).await;
-                Ending::INTERRUPTED
-            };
-            let start =
-                Start { run: Run::default(), report: Report::Started { run: "test".to_owned(), entry }, elapsed: 0 };
-            runtime.run(start, &mut Unkept, &mut self.keyboard, stop).await
+            let started = *world.0.started.get_or_init(Instant::now);
+            self.keyboard.started = Some(started);
+            let (mut report, mut journal) = (Report::Started { run: "test".to_owned(), entry }, Latest::default());
+            // As a server would, it resumes a waiting run when that is due or something comes for it.
+            loop {
+                let stop = sleep_until(started + HORIZON).map(|()| Ending::INTERRUPTED);
+                let start = Start { run: journal.0.clone(), report, elapsed: started.elapsed().as_millis() as u64 };
+                let ending = runtime.clone().run(start, &mut journal, &mut self.keyboard, stop).await;
+                if ending.status != Status::Waiting {
+                    return ending;
+                }
+                let coming =
+                    world.0.post.iter().map(|(at, _)| Duration::from_secs(*at)).filter(|at| *at > started.elapsed());
+                sleep_until(started + coming.fold(Duration::from_millis(ending.until), Duration::min)).await;
+                report = Report::Resumed(Resumption { is_automatic: true, ..Resumption::default() });
+            }
         });
         let record = Record {
             status: ending.status,
@@ -159,6 +194,8 @@ struct Script {
     replies: Mutex<VecDeque<(u64, Result<String, ModelError>)>>,
     tools: Vec<FakeTool>,
     summary: Option<String>,
+    post: Vec<(u64, Result<Signal, Told>)>,
+    started: OnceLock<Instant>,
     requests: Mutex<Vec<Request>>,
     calls: Mutex<Vec<(String, Json)>>,
 }
@@ -208,6 +245,44 @@ impl System for World {
 
     async fn use_tool(&self, toolbox: Toolbox, _: ToolCall) -> Result<Value, Failure> {
         Err(Failure::new(format!("a simulation has no {toolbox:?}")))
+    }
+}
+
+impl World {
+    fn arrived(&self) -> impl Iterator<Item = (i64, &Result<Signal, Told>)> {
+        let now = self.0.started.get().unwrap().elapsed().as_secs();
+        (1..).zip(&self.0.post).filter(move |(_, (at, _))| *at <= now).map(|(number, (_, item))| (number, item))
+    }
+}
+
+#[async_trait]
+impl Post for World {
+    fn signals(&self, lookout: &Lookout) -> Result<Vec<Signal>, Failure> {
+        Ok(self.arrived().filter_map(|(_, item)| item.clone().ok()).filter(|signal| lookout.wants(signal)).collect())
+    }
+
+    fn told(&self, after: i64) -> Vec<(i64, Told)> {
+        self.arrived()
+            .filter(|(number, _)| *number > after)
+            .filter_map(|(number, item)| Some((number, item.clone().err()?)))
+            .collect()
+    }
+
+    async fn notify(&self, _: &str, _: &Notification) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+/// The run as it last ended, having been through JSON.
+#[derive(Default)]
+struct Latest(Run);
+
+impl Journal for Latest {
+    fn commit(&mut self, batch: &Batch, run: &Run, _: &Settings) -> Result<(), Box<Diagnostic>> {
+        if batch.ending.as_ref().is_some_and(|ending| ending.status == Status::Waiting) {
+            self.0 = serde_json::from_value(json!(run)).unwrap();
+        }
+        Ok(())
     }
 }
 

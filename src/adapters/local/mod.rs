@@ -101,6 +101,7 @@ impl System for Local {
                 Some(library) => library.call(call.clone()).await,
                 None => Err(Failure::new("this tool works only within `playbooks chat`")),
             },
+            (Toolbox::Notify, _) => Err(Failure::new("notifications go by post")),
             (Toolbox::Bundle, _) => filed(files::read(std::slice::from_ref(&self.folder), &path)),
             (Toolbox::Files, "write") => filed(files::write(
                 &self.open_folders,

@@ -7,12 +7,11 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{HeaderName, HeaderValue};
 
-use crate::adapters::secrets::is_place;
+use crate::adapters::secrets::fill;
 use crate::adapters::{Environment, http, python};
 use crate::program::{Remote, Transport};
 use crate::runtime::Secrets;
 use crate::syntax::Diagnostic;
-use crate::syntax::text::is_word_character;
 
 const LAUNCHER: &str = include_str!("launcher.py");
 
@@ -106,32 +105,6 @@ impl Address {
         };
         Ok(Some(Self { route, written, timeout: remote.timeout_s.map(Duration::from_secs_f64), secrets }))
     }
-}
-
-fn fill(text: &str, environment: Environment, secrets: &mut Secrets) -> Filled<String> {
-    let mut pieces = text.split("${");
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let read = piece.split_once('}').map(|(inside, rest)| {
-            (inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default))), rest)
-        });
-        let Some(((name, default), rest)) = read.filter(|((name, _), _)| name.chars().all(is_word_character)) else {
-            filled.extend(["${", piece]);
-            continue;
-        };
-        if let Some(default) = default.filter(|_| environment(name).is_none()) {
-            filled.extend([default, rest]);
-            continue;
-        }
-        let value = environment(name).ok_or_else(|| {
-            Diagnostic::error(format!("this agent needs `{name}`, which is not set")).hint("set it in the environment")
-        })?;
-        if !is_place(&value) {
-            secrets.add(&value);
-        }
-        filled.extend([&value, rest]);
-    }
-    Ok(filled)
 }
 
 fn header(name: &str, value: &str) -> Filled<(HeaderName, HeaderValue)> {

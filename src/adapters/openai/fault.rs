@@ -1,10 +1,10 @@
 //! What can go wrong with a request, whether to try again, and what to tell the user.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use async_openai::error::OpenAIError;
 use reqwest::Response;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use serde_json::Value as Json;
 
 use super::Endpoint;
@@ -12,8 +12,6 @@ use crate::adapters::http;
 use crate::machine::Failure;
 use crate::runtime::{ModelError, Secrets};
 use crate::syntax::text::gist;
-
-const MAX_ERROR_BODY_BYTES: usize = 64 * 1024;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -32,7 +30,7 @@ pub enum Fault {
 }
 
 /// Lets a stream through, and turns any other response into a [`Fault`].
-pub async fn screen(mut response: Response) -> Result<Response, OpenAIError> {
+pub async fn screen(response: Response) -> Result<Response, OpenAIError> {
     let header = |name: &str| response.headers().get(name)?.to_str().ok();
     let fault = if response.status().is_success() {
         match header(CONTENT_TYPE.as_str()).filter(|of| of.contains("/json") || of.contains("/html")) {
@@ -40,16 +38,8 @@ pub async fn screen(mut response: Response) -> Result<Response, OpenAIError> {
             None => return Ok(response),
         }
     } else {
-        let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? * unit).ok();
-        let date =
-            |text| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-        let retry_after = (header("retry-after-ms").and_then(|text| seconds(text, 0.001)))
-            .or_else(|| header(RETRY_AFTER.as_str()).and_then(|text| seconds(text, 1.0).or_else(|| date(text))));
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.ok().flatten().filter(|_| body.len() < MAX_ERROR_BODY_BYTES) {
-            body.extend(chunk);
-        }
-        Fault::refused(response.status().as_u16(), &String::from_utf8_lossy(&body), retry_after)
+        let (status, retry_after, body) = http::refusal(response).await;
+        Fault::refused(status, &body, retry_after)
     };
     Err(OpenAIError::Boxed(Box::new(fault)))
 }

@@ -27,6 +27,12 @@ pub struct Record {
     pub started_ms: i64,
 }
 
+impl Record {
+    pub fn started(&self) -> jiff::Timestamp {
+        jiff::Timestamp::from_millisecond(self.started_ms).unwrap_or_default()
+    }
+}
+
 /// A run as a person may see it, with its secrets masked.
 pub struct Stored {
     pub program: Program,
@@ -55,6 +61,18 @@ impl Store {
             (None, _) => (format!("there is no run `{name}`"), "`playbooks runs` lists them"),
         };
         Err(Fault::refused(problem, hint).explain(&self.home))
+    }
+
+    /// The run with just that id, if it has begun.
+    pub fn record(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.select("WHERE id = ?", [id])?.pop())
+    }
+
+    /// A number that grows with each commit of the run.
+    pub fn position(&self, record: &Record) -> Result<i64> {
+        let query = "SELECT max((SELECT ifnull(max(batch), 0) FROM events WHERE run = ?1), \
+                     (SELECT ifnull(max(batch), 0) FROM journal WHERE run = ?1))";
+        self.attempt(|| Ok(self.connection.query_one(query, [record.key], |row| row.get(0))?))
     }
 
     fn select(&self, clause: &str, values: impl Params) -> Result<Vec<Record>> {
@@ -100,12 +118,43 @@ impl Store {
 
     /// Hands each of the run's events to `take`, in order, with its time.
     pub fn events(&self, record: &Record, mut take: impl FnMut(Millis, Event)) -> Result<()> {
+        self.events_after(record, 0, -1, |_, at, event| take(at, event))
+    }
+
+    /// As [`Self::events`], for at most `limit` commits past `position`, and with the position of each.
+    pub fn events_after(
+        &self,
+        record: &Record,
+        position: i64,
+        limit: i64,
+        mut take: impl FnMut(i64, Millis, Event),
+    ) -> Result<()> {
         self.attempt(|| {
-            let mut query = self.connection.prepare("SELECT events FROM events WHERE run = ? ORDER BY batch")?;
-            for batch in query.query_map([record.key], |row| row.get::<_, String>(0))? {
-                self.vault.masked::<Vec<(Millis, Event)>>(&batch?)?.into_iter().for_each(|(at, event)| take(at, event));
+            let mut query = self
+                .connection
+                .prepare("SELECT batch, events FROM events WHERE run = ? AND batch > ? ORDER BY batch LIMIT ?")?;
+            for batch in query.query_map([record.key, position, limit], |row| row.try_into())? {
+                let (position, events): (i64, String) = batch?;
+                self.vault
+                    .masked::<Vec<(Millis, Event)>>(&events)?
+                    .into_iter()
+                    .for_each(|(at, event)| take(position, at, event));
             }
             Ok(())
+        })
+    }
+
+    /// What `pick` makes of the latest event that it makes anything of.
+    pub fn latest<T>(&self, record: &Record, pick: impl Fn(Event) -> Option<T>) -> Result<Option<T>> {
+        self.attempt(|| {
+            let mut query = self.connection.prepare("SELECT events FROM events WHERE run = ? ORDER BY batch DESC")?;
+            for batch in query.query_map([record.key], |row| row.get::<_, String>(0))? {
+                let events: Vec<(Millis, Event)> = self.vault.masked(&batch?)?;
+                if let Some(found) = events.into_iter().rev().find_map(|(_, event)| pick(event)) {
+                    return Ok(Some(found));
+                }
+            }
+            Ok(None)
         })
     }
 
@@ -138,7 +187,11 @@ impl Store {
     /// One that could be resumed goes only if `unfinished` too, and one that is running never does.
     pub fn prune(&self, age: Duration, unfinished: bool) -> Result<usize> {
         let before = now_ms().saturating_sub(i64::try_from(age.as_millis()).unwrap_or(i64::MAX));
-        let old = self.select("WHERE updated_ms <= ? AND (NOT resumable OR ?)", (before, unfinished))?;
+        let old = self.select(
+            "WHERE updated_ms <= ? AND (NOT resumable OR ?) AND id NOT IN \
+ (SELECT id FROM served WHERE key IN (SELECT run FROM outbox WHERE due_ms IS NOT NULL))",
+            (before, unfinished),
+        )?;
         self.attempt(|| {
             let mut pruned = 0;
             for record in old {
@@ -160,6 +213,11 @@ impl Store {
                 lock.retire();
             }
             self.connection.execute("DELETE FROM programs WHERE hash NOT IN (SELECT program FROM runs)", [])?;
+            let never_begun = "DELETE FROM served WHERE created_ms <= ? AND due_ms IS NULL AND id NOT IN (SELECT id FROM runs)";
+            // A wait may yet ask for any event since its run began.
+            let unwanted = "DELETE FROM signals WHERE at_ms <= ? AND outcome IS NOT NULL AND serial <= \
+                            (SELECT ifnull(min(since), 1 << 62) FROM served WHERE state NOT IN ('done', 'skipped', 'cancelled'))";
+            [never_begun, unwanted].into_iter().try_for_each(|query| self.connection.execute(query, [before]).map(drop))?;
             self.connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
             Ok(pruned)
         })

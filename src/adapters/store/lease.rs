@@ -72,13 +72,12 @@ impl Store {
         if was_driven && lease.store.find(id)?.status == "cancelled" {
             return Ok(());
         }
-        let record = lease.find_place()?;
-        let (requests, usage) = lease.store.totals(&record)?;
-        let event = Ending::CANCELLED.event(&Source::new("", ""), requests, usage);
-        let events = vec![(now_ms().saturating_sub(record.started_ms).max(0) as u64, event)];
-        let mut batch = Batch::default();
-        (batch.events, batch.ending) = (events, Some(Ending::CANCELLED));
-        lease.commit(&batch, &Run::default(), &Settings::default())
+        lease.end(Ending::CANCELLED)
+    }
+
+    /// Ends for good a run that no process drives.
+    pub fn end(self, id: &str, ending: Ending) -> Result<()> {
+        self.lease(id, GLANCE)?.end(ending)
     }
 
     fn lease(self, id: &str, patience: Duration) -> Result<Lease> {
@@ -122,6 +121,16 @@ impl Lease {
         self.setup = Some(setup);
     }
 
+    fn end(&mut self, ending: Ending) -> Result<()> {
+        let record = self.find_place()?;
+        let (requests, usage) = self.store.totals(&record)?;
+        let event = ending.event(&Source::new("", ""), requests, usage);
+        let events = vec![(now_ms().saturating_sub(record.started_ms).max(0) as u64, event)];
+        let mut batch = Batch::default();
+        (batch.events, batch.ending) = (events, Some(ending));
+        self.commit(&batch, &Run::default(), &Settings::default())
+    }
+
     fn find_place(&mut self) -> Result<Record> {
         let (store, record) = (&self.store, self.store.find(&self.id)?);
         if !record.resumable {
@@ -129,9 +138,7 @@ impl Lease {
             let problem = format!("run {} has ended for good, as {}", self.id, record.status);
             return Err(Fault::refused(problem, "start another with `playbooks run`").explain(&store.home));
         }
-        let query = "SELECT max((SELECT ifnull(max(batch), 0) FROM events WHERE run = ?1), \
-                     (SELECT ifnull(max(batch), 0) FROM journal WHERE run = ?1))";
-        self.batch = store.attempt(|| Ok(store.connection.query_one(query, [record.key], |row| row.get(0))?))?;
+        self.batch = store.position(&record)?;
         self.key = Some(record.key);
         Ok(record)
     }
@@ -185,6 +192,7 @@ impl Lease {
             || self.setup.is_some() && self.key.is_some()
             || self.written + events.len() + entries.len() > self.checkpoint.max(MIN_BYTES_BETWEEN_CHECKPOINTS);
         let state = (is_due && !is_over).then(|| vault.seal(run)).transpose()?;
+        let _turn = super::turn_to_write();
         let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
         let execute = |sql, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
         let key = self.introduce(&transaction, settings)?;

@@ -28,6 +28,7 @@ pub fn is_held(home: &Path, id: &str) -> bool {
 }
 
 impl Lock {
+    /// `id` is a run's, or else a served folder's.
     pub fn take(home: &Path, id: &str, patience: Duration) -> Result<Self, Fault> {
         let (path, deadline) = (path(home, id), Instant::now() + patience);
         let file = private_file().open(&path)?;

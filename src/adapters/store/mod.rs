@@ -3,11 +3,13 @@
 mod catalog;
 mod fault;
 mod lease;
+pub mod ledger;
 mod lock;
 mod vault;
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use catalog::{Record, Stored};
@@ -22,7 +24,7 @@ use crate::syntax::Diagnostic;
 
 const FILE_NAME: &str = "playbooks.db";
 /// The store's version is the number of these that it has had. The JSON in it is part of its format.
-const MIGRATIONS: [&str; 1] = [include_str!("v1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("v1.sql"), include_str!("v2.sql")];
 /// How long a write waits for another process's.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -79,6 +81,12 @@ impl Store {
     }
 }
 
+/// This process's turn to write. SQLite alone would have the others sleep, and for longer each time.
+fn turn_to_write() -> MutexGuard<'static, ()> {
+    static WRITER: Mutex<()> = Mutex::new(());
+    WRITER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn private_folder(path: &Path) -> std::io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -94,10 +102,10 @@ fn private_file() -> OpenOptions {
     options
 }
 
-fn sha256(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+pub fn sha256(text: &str) -> String {
+    hex::encode(Sha256::digest(text))
 }
 
-fn now_ms() -> i64 {
+pub fn now_ms() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }

@@ -10,13 +10,13 @@ use serde_json::Value as Json;
 use similar::TextDiff;
 
 use crate::adapters::secret;
-use crate::cli::markup::one_line;
+use crate::host::markup::one_line;
 use crate::host::{Entry, Library, Refused, file, slug};
-use crate::program::{Callee, Catalog, Instruction, Op, Program, Step, Transport, compile};
+use crate::program::{Callee, Instruction, Op, Program, Step, Transport};
 use crate::runtime::Secrets;
 use crate::syntax::name::Spotter;
 use crate::syntax::text::{count, gist, printable};
-use crate::syntax::{Diagnostic, Format, Source};
+use crate::syntax::{Diagnostic, Format};
 
 pub struct Draft {
     pub path: PathBuf,
@@ -97,8 +97,7 @@ impl Draft {
     }
 
     fn checked(library: &Library, path: PathBuf, old: Option<String>, new: String) -> Result<Self, Refused> {
-        let source = file::splice(Source::new(path.display().to_string(), &new), &path, &[])?;
-        let (program, diagnostics) = compile(file::equipped(source, Some(&library.folder))?, &Catalog::new());
+        let (program, diagnostics) = library.compile(&path, &new)?;
         file::accept(&diagnostics, &program.source)?;
         let mut warnings: Vec<String> =
             diagnostics.iter().map(|warning| warning.render(Some(&program.source), true)).collect();

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::PAGES;
 use super::chart::chart;
-use crate::cli::markup::inert;
 use crate::cli::usage;
+use crate::host::markup::inert;
 use crate::host::{Entry, Library};
 use crate::program::{Agent, Program, Transport};
 use crate::syntax::text::printable;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::Standing;
 use crate::machine::call::Target;
 use crate::program::{Address, Invocation, Place, Program, Value};
 
@@ -25,6 +26,9 @@ pub enum Kind {
     Fail,
     UseResult,
     GiveUp,
+    Passed,
+    Failed,
+    Pending,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +47,7 @@ pub enum Field {
     Seconds,
     Value,
     Reason,
+    Confidence,
     Set,
 }
 
@@ -59,6 +64,7 @@ impl Field {
             Self::Seconds => "seconds",
             Self::Value => "value",
             Self::Reason => "reason",
+            Self::Confidence => "confidence",
             Self::Set => "set",
         }
     }
@@ -67,7 +73,7 @@ impl Field {
 impl Kind {
     /// Its word in a reply, its fields, and what the prompt says of it.
     pub fn spec(self) -> (&'static str, &'static [Field], &'static str) {
-        use Field::{Agent, Args, Name, Note, On, Query, Reason, Remark, Seconds, Set, Text, Value};
+        use Field::{Agent, Args, Confidence, Name, Note, On, Query, Reason, Remark, Seconds, Set, Text, Value};
         match self {
             Self::Done => ("done", &[Note, Set], "the step is complete"),
             Self::Say => ("say", &[Text, Set], "tell the user this, which completes the step"),
@@ -83,12 +89,18 @@ impl Kind {
             Self::Skip => ("skip", &[Reason], "only if the step does not apply to this case"),
             Self::Fail => ("fail", &[Reason], "only if the step is impossible"),
             Self::UseResult => ("use_result", &[], "stop waiting, if the last call's result is what you waited for"),
+            Self::Passed => {
+                ("pass", &[Reason, Confidence, Set], "what it waits for has happened; confidence is 0 to 100")
+            }
+            Self::Failed => ("fail", &[Reason, Confidence], "it has been refused, or can no longer happen"),
+            Self::Pending => ("pending", &[Reason], "it has not happened yet"),
             Self::GiveUp => ("give_up", &[Reason], "stop waiting and fail the step"),
         }
     }
 
     pub fn ends_step(self) -> bool {
-        matches!(self, Self::Done | Self::Say | Self::Return | Self::Break | Self::End | Self::Skip | Self::Fail)
+        use Kind::{Break, Done, End, Fail, Failed, Passed, Pending, Return, Say, Skip};
+        matches!(self, Done | Say | Return | Break | End | Skip | Fail | Passed | Failed | Pending)
     }
 
     pub fn word(self) -> &'static str {
@@ -113,6 +125,8 @@ pub enum Action {
     Fail(String),
     UseResult,
     Verdict(bool, Assignments),
+    /// With its reason, and its confidence in percent.
+    Check(Standing, String, f64, Assignments),
     Items(Value),
     Fire(Vec<Invocation>),
     Condense(usize, String),

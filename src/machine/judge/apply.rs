@@ -9,7 +9,7 @@ use crate::machine::call::{Intent, Target};
 use crate::machine::effect::QuestionKind;
 use crate::machine::task::State;
 use crate::machine::turn::Turn;
-use crate::machine::{Event, Failure, Given, Reply};
+use crate::machine::{Event, Failure, Given, Reply, Standing};
 use crate::program::{Liberty, Named, Value};
 use crate::syntax::text::clip;
 
@@ -71,7 +71,7 @@ impl Turn<'_> {
     fn act(&mut self, slot: &Slot, action: Action) -> Result<bool, Failure> {
         let completes =
             slot.purpose == Purpose::Step && matches!(action, Action::Done(..) | Action::Say(..) | Action::Skip(_));
-        self.task.frame.progress.under_way |= slot.purpose == Purpose::Step;
+        self.task.frame.progress.under_way |= matches!(slot.purpose, Purpose::Step | Purpose::Check);
         // The model has seen any answer to its own question, so no instruction is to take it.
         self.task.frame.progress.heard.take_if(|_| !matches!(slot.purpose, Purpose::Triggers | Purpose::Summary(_)));
         // A value that the step only may change is one that it builds on.
@@ -131,6 +131,15 @@ impl Turn<'_> {
                 self.enact(None, assignments);
                 self.decide(verdict);
             }
+            Action::Check(standing, reason, percent, assignments) => {
+                let needed = self.vigil().map_or(0, |(vigil, _)| vigil.confidence);
+                if standing != Standing::Pending && percent < f64::from(needed) {
+                    self.checked(Standing::Pending, format!("only {percent:.0}% sure: {reason}"))?;
+                } else {
+                    self.enact(None, assignments);
+                    self.checked(standing, reason)?;
+                }
+            }
             Action::Items(items) => self.enter(items)?,
             Action::Fire(fired) => fired.into_iter().for_each(|invocation| self.queue(invocation)),
             Action::Condense(mark, summary) => {
@@ -139,7 +148,10 @@ impl Turn<'_> {
             }
             Action::UseResult => {}
         }
-        if completes {
+        if completes && self.take_in_told() {
+            self.task.frame.progress.is_addressed = true;
+            return Ok(false);
+        } else if completes {
             self.advance();
         }
         Ok(completes || slot.purpose == Purpose::Triggers)
@@ -158,7 +170,7 @@ impl Turn<'_> {
     }
 
     fn call_chosen(&mut self, slot: &Slot, target: Target) -> Result<(), Failure> {
-        let chosen = slot.purpose == Purpose::Step;
+        let chosen = matches!(slot.purpose, Purpose::Step | Purpose::Check);
         let mut named = self.prose().map(|prose| prose.names.clone()).unwrap_or_default();
         self.task.frame.progress.last_call = Some(target.clone());
         if let Target::Callee(_, callee, _) = &target {

@@ -126,11 +126,13 @@ pub fn describe(program: &Program, callee: &Callee) -> String {
     format!("{}({}){about}", program.name_of(callee), parameters.join(", "))
 }
 
-/// A schema without its title, and as just its type if nothing else is left.
+/// A schema without what says nothing, and as just its type if nothing else is left.
 fn brief(schema: &Json) -> String {
     let mut schema = schema.clone();
     if let Some(entries) = schema.as_object_mut() {
-        entries.retain(|key, value| key != "title" || !value.is_string());
+        entries.retain(|key, value| {
+            !(key == "title" && value.is_string() || key == "additionalProperties" && *value == true)
+        });
         if let (1, Some(Json::String(of))) = (entries.len(), entries.get("type")) {
             return of.clone();
         }

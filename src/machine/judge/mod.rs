@@ -14,9 +14,13 @@ mod read;
 mod schema;
 mod slot;
 
+use std::num::NonZero;
+
 use serde::{Deserialize, Serialize};
 
 pub use action::{Action, Planned};
+pub use json::whole as reply_object;
+pub use prompt::marked;
 use slot::{Purpose, Slot};
 
 use super::call::{Arguments, missing};
@@ -25,7 +29,9 @@ use super::task::State;
 use super::turn::Turn;
 use super::{Answer, Event, Failure, Given, Job, Millis, Query, Rejected, Reply, Request, Ticket};
 use crate::program::{Address, Callee, Piece, Place, Trigger, Value};
+use crate::syntax::text::count;
 
+const DEFAULT_TURNS: u32 = 20;
 const MAX_REPAIRS: usize = 2;
 /// No model's window takes more, so a larger request is refused unsent.
 const MAX_REQUEST_BYTES: usize = 4 * 1024 * 1024;
@@ -44,7 +50,7 @@ impl<'a> Turn<'a> {
     pub fn model(&self) -> Option<&'a str> {
         let playbook = &self.program[self.task.frame.playbook];
         let own = playbook.model.as_ref().filter(|_| playbook.agent == self.agent.address.agent);
-        own.or(self.heading().model.as_ref()).map(|model| model.name.as_str())
+        own.or(self.persona().model.as_ref()).or(self.heading().model.as_ref()).map(|model| model.name.as_str())
     }
 
     fn fuses(&self) -> bool {
@@ -55,19 +61,44 @@ impl<'a> Turn<'a> {
     /// The step in hand then begins again.
     pub fn summarise(&mut self) -> Result<bool, Failure> {
         let room = self.room();
-        let Some((old, mark)) = self.history().overflow(room) else { return Ok(false) };
-        self.think(vec![Slot { text: self.summary_prompt(&old), purpose: Purpose::Summary(mark), ..Slot::default() }])?;
-        Ok(true)
+        let overflow = self.history().overflow(room);
+        overflow.map_or(Ok(false), |(old, mark)| self.condense(&old, mark).map(|()| true))
+    }
+
+    fn condense(&mut self, old: &[String], mark: usize) -> Result<(), Failure> {
+        self.think(vec![Slot { text: self.summary_prompt(old), purpose: Purpose::Summary(mark), ..Slot::default() }])
+    }
+
+    /// Once the step has had a round's turns, asks for notes to take the place of all the history, and says whether it did.
+    fn start_afresh(&mut self) -> Result<bool, Failure> {
+        let (caps, progress) = (self.program[self.task.frame.playbook].charter.budget, &mut self.task.frame.progress);
+        let Some(turns) = caps
+            .turns
+            .map(NonZero::get)
+            .or(caps.rounds.map(|_| DEFAULT_TURNS))
+            .filter(|turns| progress.turns >= *turns)
+        else {
+            return Ok(false);
+        };
+        (progress.turns, progress.restarts) = (0, progress.restarts + 1);
+        if progress.restarts >= caps.rounds.map_or(1, NonZero::get) {
+            let message =
+                format!("the step is not done after {} of {}", count(progress.restarts, "round"), count(turns, "turn"));
+            return Err(Failure::new(message).hint("raise `rounds` or `turns` under `budget`"));
+        }
+        let (old, mark) = self.history().whole();
+        self.condense(&old, mark).map(|()| true)
     }
 
     /// Asks about the prose instruction in hand, and those that can share its request.
     pub fn judge(&mut self) -> Result<(), Stop> {
         let Some(prose) = self.prose() else { return Ok(()) };
-        if self.summarise()? {
+        if self.start_afresh()? || self.summarise()? {
             return Ok(());
         }
         let text = self.evaluation().text(&prose.text, |value| prompt::marked(&value.json()))?;
         let slots = self.slots(text);
+        self.task.frame.progress.turns += 1;
         Ok(self.think(slots)?)
     }
 
@@ -150,7 +181,7 @@ impl<'a> Turn<'a> {
 
     /// Leaves the first slot only the ways to end its step, if it can end yet.
     fn narrow(&self, thinking: &mut Thinking) {
-        if thinking.slots[0].finish().is_some() {
+        if thinking.slots[0].finish().is_some() || thinking.slots[0].purpose == Purpose::Check {
             thinking.slots[0].kinds.retain(|kind| kind.ends_step());
             thinking.request.prompt = self.prompt(&thinking.slots);
             thinking.request.schema = schema::of(&thinking.slots, self.program, self.fuses());

@@ -71,6 +71,15 @@ impl Turn<'_> {
         match instruction.op {
             Op::Branch { .. } => return Slot { purpose: Purpose::Condition, ..slot },
             Op::Enter(_) => return Slot { purpose: Purpose::Items, ..slot },
+            Op::Check(_) => {
+                let query = progress.query.as_deref().unwrap_or(&slot.text);
+                let uses_tools = self.vigil().is_some_and(|(vigil, _)| vigil.uses_tools);
+                let (callables, more) =
+                    if uses_tools { self.callables(&[], &prose.names, query) } else { Default::default() };
+                let looking = offered([(Kind::Call, !callables.is_empty()), (Kind::Search, more)]);
+                let kinds = [looking, vec![Kind::Passed, Kind::Failed, Kind::Pending]].concat();
+                return Slot { purpose: Purpose::Check, kinds, callables, ..slot };
+            }
             _ => {}
         }
         let may = |liberty| prose.liberties.contains(&liberty);
@@ -79,7 +88,7 @@ impl Turn<'_> {
         let addresses_member =
             prose.uses.iter().any(|named| self.is_member(named) && !progress.reached.contains(named));
         let must_speak = (prose.duty == Some(Duty::Say) || addresses_member) && self.task.talk.spoken == since.spoken;
-        let may_remark = must_speak || may(Liberty::Say);
+        let may_remark = must_speak || may(Liberty::Say) || progress.is_addressed;
         let ordinary = free && !matches!(prose.duty, Some(Duty::Return | Duty::Leave));
         // Once a step that only asks, or only calls, has done so, the other would be a later step's work.
         let only_asked = prose.duty == Some(Duty::Ask) && free && !may(Liberty::Say) && prose.names.is_empty();
@@ -165,7 +174,7 @@ impl Turn<'_> {
     fn wanted(&self, prose: &Prose, purpose: &Purpose, is_set: impl Fn(&Place) -> bool) -> Vec<Wanted> {
         let need = |role, place: &Place| match (role, is_set(place)) {
             (Role::Mentioned | Role::Alluded, true)
-                if *purpose == Purpose::Condition || prose.duty == Some(Duty::Say) =>
+                if matches!(purpose, Purpose::Condition | Purpose::Check) || prose.duty == Some(Duty::Say) =>
             {
                 None
             }

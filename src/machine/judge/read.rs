@@ -10,7 +10,7 @@ use crate::machine::call::{Arguments, Target, checked};
 use crate::machine::meeting::invitees;
 use crate::machine::task::{State, Task};
 use crate::machine::turn::Turn;
-use crate::machine::{Agent, Given, Reply, Ticket};
+use crate::machine::{Agent, Given, Reply, Standing, Ticket};
 use crate::program::{Address, Callee, Expect, Invocation, Place, Program, Value};
 use crate::syntax::Type;
 
@@ -119,6 +119,20 @@ impl Reader<'_> {
             Kind::End => Action::End(remark),
             Kind::Fail | Kind::GiveUp => Action::Fail(text(Field::Reason)?),
             Kind::UseResult => Action::UseResult,
+            Kind::Pending => {
+                Action::Check(Standing::Pending, words(Field::Reason).unwrap_or_default(), 0.0, Vec::new())
+            }
+            Kind::Passed | Kind::Failed => {
+                let sure = json[Field::Confidence.key()].as_f64().ok_or_else(|| needs(Field::Confidence))?;
+                // Models give a share as often as a percentage.
+                let percent = if sure <= 1.0 { sure * 100.0 } else { sure };
+                match kind {
+                    Kind::Passed => {
+                        Action::Check(Standing::Pass, text(Field::Reason)?, percent, self.assignments(slot, json)?)
+                    }
+                    _ => Action::Check(Standing::Fail, text(Field::Reason)?, percent, Vec::new()),
+                }
+            }
         })
     }
 

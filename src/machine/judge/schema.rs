@@ -56,7 +56,7 @@ fn variants(kind: Kind, slot: &Slot, program: &Program, compact: bool) -> Vec<Ve
                 }
                 Field::Args if spelt_out => arguments(&callees[0], slot, program),
                 Field::Args => value(Some(Expect::Declared(Type::Dict))),
-                Field::Seconds => of_type("number"),
+                Field::Seconds | Field::Confidence => of_type("number"),
                 Field::Value => value(None),
                 // A model that cannot help filling an optional field would chatter.
                 Field::Remark if kind == Kind::Call && !compact => continue,

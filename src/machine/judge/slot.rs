@@ -34,6 +34,8 @@ pub enum Purpose {
     Step,
     Condition,
     Items,
+    /// How a long wait stands.
+    Check,
     /// A variable that an exact step found unset.
     Recall,
     /// The rest of an exact call's arguments.

@@ -38,7 +38,9 @@ impl Job {
     /// Whether doing it a second time does no harm.
     pub fn is_repeatable(&self, program: &Program) -> bool {
         match self {
-            Self::Model(_) | Self::Timer { .. } | Self::Work(Work::Read { .. }) => true,
+            Self::Model(_) | Self::Timer { .. } | Self::Lookout(_) | Self::Work(Work::Read { .. }) => true,
+            // Sent twice is better than not sent, and an outbox takes it only once.
+            Self::Notify(_) => true,
             Self::Tool(call) => {
                 let tool = Callee::Tool { agent: call.agent, name: call.name.clone() };
                 program.tool(&tool).is_some_and(|tool| tool.read_only || tool.idempotent)

@@ -17,7 +17,9 @@ use roster::Roster;
 use serde::{Deserialize, Serialize};
 
 use super::effect::Watch;
-use super::{Agent, Effect, Ending, Event, Input, Job, Millis, Outcome, Query, Resumption, Settings, Status, Ticket};
+use super::{
+    Agent, Effect, Ending, Event, Input, Job, Millis, Outcome, Query, Resumption, Settings, Status, Ticket, Told,
+};
 use crate::program::{Address, AgentId, Invocation, Program, Value, When};
 use crate::syntax::Diagnostic;
 
@@ -39,6 +41,8 @@ pub enum Report {
     Finished(Ticket, Outcome),
     /// `None` at the end of input.
     Typed(Option<String>),
+    /// With a number that is greater than the last one's.
+    Told(i64, Told),
     /// The answer to [`Run::is_busy`].
     Continue,
     /// The host ends the run, as on Ctrl-C.
@@ -83,6 +87,9 @@ pub struct Run {
     has_named_doubts: bool,
     #[serde(default)]
     result: Value,
+    /// The number of the last [`Report::Told`].
+    #[serde(default)]
+    told: i64,
     spent: Spent,
     unbroken_steps: u32,
 }
@@ -113,6 +120,27 @@ impl Run {
 
     pub fn now(&self) -> Millis {
         self.now
+    }
+
+    pub fn told(&self) -> i64 {
+        self.told
+    }
+
+    /// When its first timer or check is due, if it does nothing but wait for those and would lose nothing by stopping.
+    /// `is_quiet` says whether a lookout has looked, and found nothing.
+    pub fn idle_until(&self, program: &Program, is_quiet: impl Fn(&Ticket) -> bool) -> Option<Millis> {
+        let mut first = None::<Millis>;
+        for (ticket, started) in &self.jobs {
+            let until = match &started.job {
+                Job::Timer { background: true, .. } => continue,
+                Job::Timer { until, .. } => *until,
+                Job::Lookout(lookout) if is_quiet(ticket) => lookout.until,
+                _ => return None,
+            };
+            first = Some(first.map_or(until, |first| first.min(until)));
+        }
+        let is_in_python = || self.agents.values().any(|agent| agent.lost_functions(program).next().is_some());
+        first.filter(|_| self.mail.is_empty() && self.closing.is_none() && self.failure.is_none() && !is_in_python())
     }
 
     /// What the line being read is for.
@@ -162,10 +190,35 @@ impl Round<'_> {
             Report::Resumed(resumption) => self.resume(resumption)?,
             Report::Finished(ticket, outcome) => self.finished(ticket, outcome),
             Report::Typed(line) => self.typed(line),
+            Report::Told(number, told) => {
+                self.run.told = number;
+                self.tell(told);
+            }
             Report::Continue => {}
             Report::Stopped(ending) => return Err(ending),
         }
         Ok(())
+    }
+
+    /// The ticket of a long wait, if one is under way.
+    fn lookout(&self) -> Option<Ticket> {
+        self.run
+            .jobs
+            .iter()
+            .filter(|(_, started)| matches!(started.job, Job::Lookout(_)))
+            .map(|(ticket, _)| *ticket)
+            .min()
+    }
+
+    /// It goes to an agent that is in a long wait, and else to the first.
+    fn tell(&mut self, told: Told) {
+        if let Told::Message(_) = told {
+            self.run.spent.unheard_requests = 0;
+        }
+        self.emit(Event::Told { told: told.clone() });
+        if let Some(agent) = self.lookout().map(|ticket| ticket.agent).or(self.run.agents.keys().next().copied()) {
+            self.deliver(agent, Input::Told(told));
+        }
     }
 
     fn work(&mut self) -> Result<(), Ending> {

@@ -2,7 +2,7 @@
 
 use super::Round;
 use crate::machine::effect::TaskId;
-use crate::machine::{Agent, Ending, Event, Input, Job, Outcome, Remedy, Resumption, Status, Ticket, Work};
+use crate::machine::{Agent, Ending, Event, Input, Job, Outcome, Remedy, Resumption, Status, Ticket, Told, Work};
 use crate::program::{Address, Value};
 use crate::syntax::{Diagnostic, Span};
 
@@ -22,7 +22,9 @@ impl Round<'_> {
         let run = &mut *self.run;
         run.closing.take_if(|ending| ending.status == Status::Parked);
         (run.reading, run.input_ended) = (None, !self.settings.interactive);
-        run.spent.renew();
+        if !resumption.is_automatic {
+            run.spent.renew();
+        }
         run.unbroken_steps = 0;
         run.desk.hide();
         let (held, begun): (Vec<Ticket>, Vec<Ticket>) = run.jobs.keys().partition(|ticket| run.jobs[*ticket].is_held);
@@ -62,6 +64,8 @@ impl Round<'_> {
             .as_ref()
             .filter(|_| !has_failed)
             .and_then(|text| self.place(text.clone(), resumption.remedy));
+        let passed = self.lookout().filter(|_| skips && !has_failed).map(|ticket| (ticket.agent, ticket.task));
+        let waiting = passed.or(waiting);
         let needs_it = |(address, agent): &(&Address, &Agent)| {
             agent.has_failed()
                 || agent.lost_functions(self.program).next().is_some()
@@ -93,6 +97,8 @@ impl Round<'_> {
         }
         // Only a model can make anything of guidance.
         let is_guidance = self.settings.has_model && remedy.is_none();
+        // Whoever waits for the agent of a long wait is not who the words are for.
+        let is_guidance = is_guidance && self.lookout().is_none();
         let timed =
             self.run.watches.iter().filter(|(_, watch)| watch.is_timed && (is_guidance || watch.user_may_answer));
         match timed
@@ -101,6 +107,7 @@ impl Round<'_> {
         {
             Some((ticket, false)) => return Some((ticket.agent, ticket.task)),
             Some((ticket, true)) => self.type_for(ticket, text),
+            None if self.lookout().is_some() => self.tell(Told::Message(text)),
             None => self.run.typed_ahead = Some(text),
         }
         None

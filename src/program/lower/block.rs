@@ -10,8 +10,9 @@ use crate::syntax::{Back, Diagnostic, Each, Header, Item, Keyword, Setting};
 impl Lowering<'_> {
     /// Lowers `items`, numbered after `prefix` from `first`.
     pub(super) fn block(&mut self, items: &[Item], prefix: &str, first: usize) {
-        let last_wait =
-            items.iter().rposition(|item| self.awaited(&item.text).is_some_and(|from| from != Sender::User));
+        let last_wait = items.iter().rposition(|item| {
+            item.vigil.is_empty() && self.awaited(&item.text).is_some_and(|from| from != Sender::User)
+        });
         let is_alternative = |header: &Header| matches!(header.keyword, Keyword::Else | Keyword::ElseIf);
         let continues = |item: &Item| Header::parse(&item.text).as_ref().is_some_and(is_alternative);
         let (mut siblings, mut chain, mut previous) = (Siblings::default(), Chain::default(), None);
@@ -74,11 +75,16 @@ impl Lowering<'_> {
     /// A step that no keyword opens.
     fn plain(&mut self, item: &Item, siblings: &Siblings, chain: &mut Chain) {
         let (step, text, children) = (self.step, item.text.as_str(), item.children.as_slice());
+        if !item.vigil.is_empty() {
+            self.vigil(item);
+            return self.children(step, children, 1);
+        }
         if let Some(back) = Back::parse(text).filter(|back| children.is_empty() && self.means_a_step(back)) {
             return self.go_back(&back);
         }
         let is_step = |child: &Item| {
             child.text.starts_with('@')
+                || !child.vigil.is_empty()
                 || self.is_exact(&child.text) && (Header::parse(&child.text).is_none() || !child.children.is_empty())
         };
         let are_steps = children.is_empty() || children.iter().any(is_step);

@@ -134,6 +134,7 @@ fn is_meant(form: &Form, assigned: bool, scope: &Scope, directory: &Directory, a
         | Form::Ask(expr)
         | Form::Fail(expr)
         | Form::Skip(expr)
+        | Form::Notify { text: expr, .. }
         | Form::Tell { text: expr, .. }
         | Form::Consult { question: expr, .. } => {
             !matches!(expr, Expr::Not(_)) && !matches!(expr, Expr::Chain(_, rest) if !rest[0].0.is_arithmetic())
@@ -193,6 +194,7 @@ fn op(form: &Form, resolver: &mut Resolver, directory: &Directory) -> Option<Op>
             Op::Sleep { amount: resolver.expecting(amount, Expect::Number)?, unit_ms: *unit_ms }
         }
         Form::Skip(reason) => Op::Skip(resolver.term(reason)?),
+        Form::Notify { text, via } => Op::Notify { text: resolver.term(text)?, via: via.clone() },
         Form::End => Op::End,
         // Outside a loop, "Continue" means what it does in English.
         Form::Break | Form::Continue | Form::Command(_) => Op::Pass,

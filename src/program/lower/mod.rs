@@ -13,6 +13,7 @@ mod prose;
 mod route;
 mod triggers;
 mod verbatim;
+mod vigil;
 mod waiting;
 
 use super::directory::Directory;

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::program::directory::Lookup;
 use crate::program::scope::dollars;
 use crate::program::trigger::Sort;
-use crate::program::{Place, PlaybookId, Trigger, When};
+use crate::program::{EVENT, Place, PlaybookId, Trigger, When};
 use crate::syntax::text::unpunctuated;
 use crate::syntax::{Diagnostic, Item, expression};
 
@@ -28,10 +28,7 @@ impl Lowering<'_> {
             Lookup::Unknown => Err(self.directory.unknown(self.agent, name).into()),
         };
         let condition = match Sort::read(unpunctuated(&item.text)) {
-            Sort::Start | Sort::Purpose => return Ok(None),
-            Sort::Outside => {
-                return Err(never("nothing outside starts a run").hint("start the run from cron or a script").into());
-            }
+            Sort::Start | Sort::Purpose | Sort::Schedule | Sort::Webhook | Sort::Event(_) => return Ok(None),
             Sort::End => return Ok(Some(When::End)),
             Sort::Before(name) => return Ok(Some(When::Before(callee(name)?))),
             Sort::After(name) => return Ok(Some(When::After(callee(name)?))),
@@ -39,6 +36,9 @@ impl Lowering<'_> {
         };
         let places: Vec<Place> =
             dollars(condition).map(|(name, _)| Place { name: name.to_owned(), local: false }).collect();
+        if !places.is_empty() && places.iter().all(|place| place.name == EVENT) && !self.scope.is_assigned(EVENT) {
+            return Ok(None);
+        }
         if places.is_empty() || self.wording(condition).is_about_the_user() {
             return Ok(Some(When::Heard));
         }

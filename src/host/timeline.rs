@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::markup::{inert, one_line};
-use super::runs::started;
 use crate::adapters::store::Record;
 use crate::cases::transcript;
 use crate::host::Origin;
 use crate::host::remark::dollars;
-use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Usage};
+use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Standing, Usage};
 use crate::program::{Program, Value};
 use crate::syntax::text::count;
 
@@ -18,40 +17,48 @@ const COLUMNS: [&str; 8] = ["At", "Performer", "Line", "Verdict", "Took", "Token
 pub struct Timeline<'p> {
     program: &'p Program,
     /// By playbook, number and line.
-    texts: HashMap<(Arc<str>, Arc<str>, usize), &'p str>,
-    rows: Vec<Row<'p>>,
+    texts: HashMap<(Arc<str>, Arc<str>, usize), Arc<str>>,
     /// The latest row of each agent and branch, and the latest that it has for each line.
     latest: HashMap<(Arc<str>, u64), usize>,
     on_line: HashMap<(Arc<str>, u64, usize), usize>,
     /// No step has started since a `--skip`, so a result stands for one that was passed over.
     is_skipping: bool,
-    requests: u32,
-    usage: Option<Usage>,
+    pub rows: Vec<Row>,
+    pub requests: u32,
+    pub usage: Option<Usage>,
 }
 
-enum Row<'p> {
-    Step(Step<'p>),
+pub enum Row {
+    Step(Step),
     Note(Millis, String),
 }
 
-struct Step<'p> {
-    at: Millis,
+pub struct Step {
+    pub at: Millis,
     /// When its agent went on to another.
-    until: Option<Millis>,
-    agent: Arc<str>,
-    helper: Option<Source>,
-    line: usize,
-    text: &'p str,
+    pub until: Option<Millis>,
+    pub agent: Arc<str>,
+    pub helper: Option<Source>,
+    pub number: Arc<str>,
+    pub line: usize,
+    pub text: Arc<str>,
     verdict: String,
-    usage: Option<Usage>,
+    pub usage: Option<Usage>,
+}
+
+impl Step {
+    pub fn verdict(&self, record: &Record) -> &str {
+        let is_unfinished = !["done", "skipped"].contains(&record.status.as_str());
+        if is_unfinished && self.until.is_none() && self.verdict == "done" { "begun" } else { &self.verdict }
+    }
 }
 
 impl<'p> Timeline<'p> {
     pub fn new(program: &'p Program) -> Self {
         let steps =
             program.playbooks.iter().flat_map(|playbook| playbook.body.steps.iter().map(move |step| (playbook, step)));
-        let texts =
-            steps.map(|(playbook, step)| ((playbook.name.clone(), step.number.clone(), step.line), step.text.as_str()));
+        let texts = steps
+            .map(|(playbook, step)| ((playbook.name.clone(), step.number.clone(), step.line), step.titled().into()));
         let (rows, latest, on_line) = Default::default();
         Self { program, texts: texts.collect(), rows, latest, on_line, is_skipping: false, requests: 0, usage: None }
     }
@@ -65,13 +72,14 @@ impl<'p> Timeline<'p> {
                     step.until = Some(at);
                 }
                 self.on_line.insert((agent.clone(), *pass, *line), self.rows.len());
-                let text = self.texts.get(&(playbook.clone(), step.clone(), *line)).copied().unwrap_or_default();
+                let text = self.texts.get(&(playbook.clone(), step.clone(), *line)).cloned().unwrap_or_default();
                 let (agent, verdict) = (agent.clone(), "done".to_owned());
                 self.rows.push(Row::Step(Step {
                     at,
                     until: None,
                     agent,
                     helper: None,
+                    number: step.clone(),
                     line: *line,
                     text,
                     verdict,
@@ -86,6 +94,9 @@ impl<'p> Timeline<'p> {
             }
             Event::StepSkipped { agent, line, .. } => {
                 self.amend(agent, 0, *line, |step| step.verdict = "skipped".to_owned())
+            }
+            Event::Checked { agent, line, verdict: Standing::Pass, .. } => {
+                self.amend(agent, 0, *line, |step| step.verdict = "done".to_owned())
             }
             Event::ModelCalled { .. } => self.requests += 1,
             Event::ModelReplied { agent, line, pass, usage: Some(usage) } => {
@@ -106,7 +117,7 @@ impl<'p> Timeline<'p> {
                     step.verdict = if answer.outcome == Given::Never { "open" } else { "done" }.to_owned();
                 }
             }),
-            Event::RunResumed { resumption, .. } => {
+            Event::RunResumed { resumption, .. } if !resumption.is_automatic => {
                 self.is_skipping = resumption.remedy == Some(Remedy::Skip);
                 let remedy = resumption
                     .remedy
@@ -116,7 +127,15 @@ impl<'p> Timeline<'p> {
             }
             _ => {}
         }
-        self.rows.extend(transcript::line(event).map(|line| Row::Note(at, line)));
+        // A run that is resumed puts its question again.
+        let is_repeated = |line: &String| {
+            let mut notes =
+                self.rows.iter().rev().map_while(|row| if let Row::Note(_, note) = row { Some(note) } else { None });
+            matches!(event, Event::Asked { .. } | Event::ApprovalRequested { .. })
+                && notes.find(|note| !note.starts_with('(')) == Some(line)
+        };
+        let line = transcript::line(event).filter(|line| !is_repeated(line));
+        self.rows.extend(line.map(|line| Row::Note(at, line)));
     }
 
     fn amend(&mut self, agent: &Arc<str>, pass: u64, line: usize, change: impl FnOnce(&mut Step)) {
@@ -137,7 +156,7 @@ impl<'p> Timeline<'p> {
         let facts = [
             ("Run", record.id.clone()),
             ("Status", record.status.clone()),
-            ("Started", started(record).strftime("%F %T UTC").to_string()),
+            ("Started", record.started().strftime("%F %T UTC").to_string()),
             ("Program", record.file.clone()),
             ("Version", format!("sha256:{}", record.version)),
             ("Playbook", origin.playbook.clone().unwrap_or_default()),
@@ -148,7 +167,7 @@ impl<'p> Timeline<'p> {
         facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
     }
 
-    fn cells(&self, row: &Row, is_unfinished: bool) -> [String; 8] {
+    fn cells(&self, row: &Row, record: &Record) -> [String; 8] {
         let seconds = |milliseconds: Millis| format!("{:.1} s", milliseconds as f64 / 1e3);
         let step = match row {
             Row::Step(step) => step,
@@ -158,12 +177,11 @@ impl<'p> Timeline<'p> {
                 return cells;
             }
         };
-        let is_open = is_unfinished && step.until.is_none() && step.verdict == "done";
         [
             seconds(step.at),
             step.helper.map_or(step.agent.to_string(), |helper| format!("{} ({})", step.agent, helper.name())),
             step.line.to_string(),
-            if is_open { "begun".to_owned() } else { step.verdict.clone() },
+            step.verdict(record).to_owned(),
             step.until.map(|until| seconds(until - step.at)).unwrap_or_default(),
             step.usage.map(|usage| usage.tokens().to_string()).unwrap_or_default(),
             step.usage.and_then(|usage| usage.usd).map(dollars).unwrap_or_default(),
@@ -172,10 +190,8 @@ impl<'p> Timeline<'p> {
     }
 
     pub fn render(&self, record: &Record, origin: &Origin, as_markdown: bool) -> String {
-        let is_unfinished = !["done", "skipped"].contains(&record.status.as_str());
-        let rows = || {
-            [COLUMNS.map(str::to_owned)].into_iter().chain(self.rows.iter().map(|row| self.cells(row, is_unfinished)))
-        };
+        let rows =
+            || [COLUMNS.map(str::to_owned)].into_iter().chain(self.rows.iter().map(|row| self.cells(row, record)));
         let facts = self.facts(record, origin).into_iter();
         let mut lines: Vec<String> = Vec::new();
         if as_markdown {
