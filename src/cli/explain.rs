@@ -34,7 +34,7 @@ fn add_playbook(lines: &mut Vec<String>, program: &Program, id: PlaybookId) {
         let (line, kind) = (program.source.line(trigger.span), kind(trigger.is_judged()));
         lines.push(format!("{DIM}{line:>5}{DIM:#}  {kind}  Trigger: {}", printable(&trigger.text)));
     }
-    for cue in playbook.charter.cues.iter().filter(|cue| !matches!(cue.on, On::Judged)) {
+    for cue in playbook.charter.cues.iter().filter(|cue| !matches!(cue.on, On::Judged(_))) {
         let reading = match &cue.on {
             On::Schedule(Schedule::Cron { pattern, zone }) => format!("  {DIM}({pattern}, {zone}){DIM:#}"),
             _ => String::new(),

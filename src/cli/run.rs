@@ -20,6 +20,7 @@ pub fn run(arguments: &arguments::Run) -> Result<Exit, Refused> {
     let files = [std::slice::from_ref(&arguments.file), &arguments.others].concat();
     let mut origin = Origin { playbook: arguments.playbook.clone(), ..Origin::new(files, arguments.terms.clone()) };
     let mut launch = Launch::prepare(source, surroundings, &origin, view.audience())?;
+    arguments.event.iter().try_for_each(|_| launch.program.takes_event())?;
     launch.settings.variables.extend(arguments.event.clone().map(|event| (EVENT.to_owned(), event)));
     origin.parameters = launch.program.spelt_out(playbook, &arguments.parameters)?;
     block_on(async {

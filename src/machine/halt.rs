@@ -116,7 +116,9 @@ impl Turn<'_> {
         }
         if self.task.has_failed() {
             self.task.state = State::Ready;
-        } else if is_taken_over && matches!(self.task.state, State::Watching(_)) {
+        } else if is_taken_over
+            && (matches!(self.task.state, State::Watching(_)) || skips && matches!(self.task.state, State::Sleeping(_)))
+        {
             self.unwind(self.task.callers.len());
         } else if is_taken_over
             && self.prose().is_some()

@@ -42,8 +42,8 @@ pub enum On {
     Schedule(Schedule),
     Webhook,
     Event(Pattern),
-    /// An event of which the model says that the text holds.
-    Judged,
+    /// An event of which the model finds each of these claims true or false, as it is marked.
+    Judged(Vec<(String, bool)>),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -181,7 +181,7 @@ impl Cue {
                 On::Event(pattern)
             }
             Sort::Condition(condition) if is_of_outside(condition) => {
-                return Ok(Some(Self { text: parts.join("; "), on: On::Judged }));
+                return Ok(Some(Self { text: parts.join("; "), on: On::Judged(claims(condition, &parts[1..])) }));
             }
             _ => return Ok(None),
         };
@@ -195,12 +195,38 @@ impl Cue {
     }
 }
 
+/// What must be true, and then each exception. A model is asked for each on its own, since it may miss a negation.
+fn claims(condition: &str, bullets: &[&str]) -> Vec<(String, bool)> {
+    const EXCEPTIONS: [&str; 6] = ["unless", "except when", "except if", "not when", "not if", "but not when"];
+    let (condition, inline) =
+        condition.split_at(condition.to_ascii_lowercase().find(" unless ").unwrap_or(condition.len()));
+    let (mut wanted, mut exceptions) = (condition.trim_end_matches([',', ';']).to_owned(), Vec::new());
+    for part in [inline.trim()].iter().chain(bullets).filter(|part| !part.is_empty()) {
+        match strip_any(part, &EXCEPTIONS) {
+            Some(exception) => exceptions.push((exception.to_owned(), false)),
+            None => wanted += &format!("; {part}"),
+        }
+    }
+    [vec![(wanted, true)], exceptions].concat()
+}
+
 /// Whether a trigger's condition could be about an event, and not about the user or the run's own variables.
 fn is_of_outside(condition: &str) -> bool {
     strip_any(condition, &["the user", "user"]).is_none() && dollars(condition).all(|(name, _)| name == EVENT)
 }
 
 impl Program {
+    /// In a program that does not, `$event` is a variable like any other.
+    pub fn takes_event(&self) -> Result<(), Box<Diagnostic>> {
+        match self.playbooks.iter().any(|playbook| !playbook.charter.cues.is_empty()) {
+            true => Ok(()),
+            false => fault(
+                "the program has no trigger from outside, so it takes no event",
+                "give it one, such as `When the webhook is called`, or pass arguments",
+            ),
+        }
+    }
+
     /// The agents that `text` names: the one whose identity all of it is, or else each that it @mentions.
     pub fn addressed_in(&self, text: &str) -> impl Iterator<Item = &Agent> {
         let is_handle = |c: char| is_word_character(c) || c == '-';

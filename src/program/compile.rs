@@ -48,9 +48,8 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let directory = Directory::new(&program, &catalog, &mut diagnostics);
     let (agents, mut given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
     given.extend([NOW, TODAY, RUN, MEMORY].into_iter().filter(|name| program.mentions(name)));
-    let has = |test: fn(&Charter) -> bool| program.playbooks.iter().any(|playbook| test(&playbook.charter));
-    given.extend((program.mentions(EVENT) && has(|own| !own.cues.is_empty())).then_some(EVENT));
-    given.extend(has(|own| own.performs_as.is_some()).then_some(PERFORMER));
+    given.extend((program.mentions(EVENT) && program.takes_event().is_ok()).then_some(EVENT));
+    given.extend(program.playbooks.iter().any(|own| own.charter.performs_as.is_some()).then_some(PERFORMER));
     let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &given, &directory, &mut diagnostics)).collect();
     let mut playbooks = program.playbooks.iter_mut();
     for (agent, Lowered { bodies, expects, triggers, python_names }) in program.agents.iter_mut().zip(lowered) {

@@ -110,7 +110,7 @@ impl Program {
     /// The playbook that is plainly meant to be served, if just one is.
     fn only_served(&self) -> Option<PlaybookId> {
         let is_served =
-            |own: &Charter| own.cues.iter().any(|cue| !matches!(cue.on, On::Judged)) || !own.one_run_per.is_empty();
+            |own: &Charter| own.cues.iter().any(|cue| !matches!(cue.on, On::Judged(_))) || !own.one_run_per.is_empty();
         let mut served = self.written().filter(|&playbook| is_served(&self[playbook].charter));
         served.next().filter(|_| served.next().is_none())
     }

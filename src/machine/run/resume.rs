@@ -64,7 +64,10 @@ impl Round<'_> {
             .as_ref()
             .filter(|_| !has_failed)
             .and_then(|text| self.place(text.clone(), resumption.remedy));
-        let passed = self.lookout().filter(|_| skips && !has_failed).map(|ticket| (ticket.agent, ticket.task));
+        let pauses =
+            self.run.jobs.iter().filter(|(_, started)| matches!(started.job, Job::Timer { background: false, .. }));
+        let passed = self.lookout().or(pauses.map(|(ticket, _)| *ticket).min());
+        let passed = passed.filter(|_| skips && !has_failed).map(|ticket| (ticket.agent, ticket.task));
         let waiting = passed.or(waiting);
         let needs_it = |(address, agent): &(&Address, &Agent)| {
             agent.has_failed()

@@ -92,6 +92,7 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, body: Bytes) ->
     if entry.playbook().charter.is_archived {
         return Err(Problem::conflict("the playbook is archived, so restore it first"));
     }
+    event.iter().try_for_each(|_| entry.program.takes_event()).map_err(|error| Problem::invalid(error.message))?;
     let event = event.map(|event| bounded((&event).into())).transpose()?;
     let mut request = Request::new(&entry, event.as_ref());
     request.arguments.retain(|(name, _)| !args.contains_key(name));

@@ -14,7 +14,7 @@ const FILES: [(&str, &str, &str); 10] = [
     ("/api.js", SCRIPT, include_str!("../page/api.js")),
     ("/dom.js", SCRIPT, include_str!("../page/dom.js")),
     ("/chart.js", SCRIPT, include_str!("../page/chart.js")),
-    ("/playbooks.js", SCRIPT, include_str!("../page/playbooks.js")),
+    ("/playbook.js", SCRIPT, include_str!("../page/playbook.js")),
     ("/editor.js", SCRIPT, include_str!("../page/editor.js")),
     ("/run.js", SCRIPT, include_str!("../page/run.js")),
     ("/lists.js", SCRIPT, include_str!("../page/lists.js")),

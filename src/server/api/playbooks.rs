@@ -161,7 +161,7 @@ pub fn whole(shelf: &Shelf, id: &str) -> Answer<Whole> {
     let kind = |cue: &Cue| match cue.on {
         On::Schedule(_) => "cron",
         On::Webhook => "webhook",
-        On::Event(_) | On::Judged => "event",
+        On::Event(_) | On::Judged(_) => "event",
     };
     let found =
         shelf.library.compile(entry.path(), &source).map(|(program, diagnostics)| findings(&program, &diagnostics));

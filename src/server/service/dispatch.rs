@@ -121,7 +121,7 @@ impl Service {
             entry.ok_or_else(|| Diagnostic::error(format!("there is no longer a playbook `{}`", run.playbook)))?;
         let origin = Origin { is_outside: true, ..shelf.library.origin(entry, request.arguments.clone(), &self.terms) };
         let mut launch = entry.launch(&origin, Audience::Nobody)?;
-        let is_expected = entry.program.mentions(EVENT) && !entry.playbook().charter.cues.is_empty();
+        let is_expected = entry.program.mentions(EVENT) && entry.program.takes_event().is_ok();
         let event = request.event.clone().or(is_expected.then(Default::default)).map(|event| (EVENT.to_owned(), event));
         let performer = run.performer.as_deref().or(entry
             .playbook()

@@ -21,20 +21,31 @@ pub struct Mailbox {
     pub file: String,
 }
 
+fn surroundings(file: &str) -> Result<Surroundings> {
+    Surroundings::of(Path::new(file), Some(Path::new("")))
+        .map_err(|refused| Diagnostic::error(refused.summary()).into())
+}
+
 /// Those that `via` names, as the settings of the program in `file` declare them.
 pub fn channels(file: &str, via: &[String]) -> Result<Channels> {
-    let surroundings = Surroundings::of(Path::new(file), Some(Path::new("")))
-        .map_err(|refused| Diagnostic::error(refused.summary()))?;
+    let surroundings = surroundings(file)?;
     Channels::open(&surroundings.config.notify, via, &|name| surroundings.variable(name))
 }
 
-pub fn enqueue(ledger: &Ledger, run: &Served, file: &str, key: &str, channels: &Channels, text: &str) -> Result<()> {
-    for (name, channel) in &channels.0 {
-        for (number, part) in channel.parts(text).into_iter().enumerate() {
-            ledger.post(run, &format!("{key} {name} {number}"), file, name, part)?;
-        }
-    }
-    Ok(())
+/// The channel and the text of each message that `text` makes. A channel that cannot be used gets one too, in case it is mended.
+pub fn messages(file: &str, via: &[String], text: &str) -> Vec<(String, String)> {
+    let declared = || surroundings(file).into_iter().flat_map(|own| own.config.notify.into_keys()).collect();
+    let names: Vec<String> = if via.is_empty() { declared() } else { via.to_vec() };
+    let to = |name: String| match channels(file, std::slice::from_ref(&name)).map(|mut own| own.0.remove(0)) {
+        Ok((name, channel)) => channel.parts(text).into_iter().map(|part| (name.clone(), part)).collect(),
+        Err(_) => vec![(name, text.to_owned())],
+    };
+    names.into_iter().flat_map(to).collect()
+}
+
+pub fn enqueue(ledger: &Ledger, run: &Served, file: &str, key: &str, messages: &[(String, String)]) -> Result<()> {
+    let mut numbered = messages.iter().enumerate();
+    numbered.try_for_each(|(number, (channel, text))| ledger.post(run, &format!("{key} {number}"), file, channel, text))
 }
 
 #[async_trait]
@@ -49,10 +60,8 @@ impl Post for Mailbox {
     }
 
     async fn notify(&self, key: &str, Notification { via, text }: &Notification) -> std::result::Result<(), Failure> {
-        let channels = channels(&self.file, via)?;
-        self.service
-            .ledger()
-            .atomically(false, |ledger| enqueue(ledger, &self.run, &self.file, key, &channels, text))?;
+        let messages = channels(&self.file, via).map(|_| messages(&self.file, via, text))?;
+        self.service.ledger().atomically(false, |ledger| enqueue(ledger, &self.run, &self.file, key, &messages))?;
         self.service.due.parcels.notify_one();
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Writing down how a run stands after its turn, with the notification and the event that tell of that.
 
-use super::post::{channels, enqueue};
+use super::post::{enqueue, messages};
 use super::{Request, Service, log};
 use crate::adapters::store::ledger::{Served, Settled};
 use crate::adapters::store::now_ms;
@@ -50,28 +50,12 @@ impl Service {
             }
             _ => None,
         };
-        let notification = text.map(|text| (channels(&request.file, &request.notify.via), text));
+        let messages = text.map(|text| messages(&request.file, &request.notify.via, &text)).unwrap_or_default();
         let stands = self.ledger().atomically(false, |ledger| {
             if !ledger.settle(run, &settled)? {
                 return Ok(false);
             }
-            let key = format!("end {}", now_ms());
-            match &notification {
-                Some((Ok(channels), text)) => enqueue(ledger, run, &request.file, &key, channels, text)?,
-                // The outbox says what is wrong, and sends it once that is mended.
-                Some((Err(_), text)) => {
-                    let mut via = request
-                        .notify
-                        .via
-                        .iter()
-                        .map(String::as_str)
-                        .chain(request.notify.via.is_empty().then_some("any"));
-                    via.try_for_each(|name| {
-                        ledger.post(run, &format!("{key} {name}"), &request.file, name, text.clone())
-                    })?;
-                }
-                None => {}
-            }
+            enqueue(ledger, run, &request.file, &format!("end {}", now_ms()), &messages)?;
             if settled.is_over || state == "failed" {
                 let data = Value::dict([
                     ("run", run.id.as_str().into()),

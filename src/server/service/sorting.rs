@@ -38,19 +38,18 @@ impl Service {
         let (shelf, mut outcome) = (self.shelf(), Outcome::default());
         let playbooks = || shelf.active().filter(|_| signal.source != OWN_SOURCE);
         let aims = aims(&self.ledger(), &shelf, signal)?;
-        let judged = playbooks()
-            .flat_map(|(_, entry)| &entry.playbook().charter.cues)
-            .filter(|cue| matches!(cue.on, On::Judged));
+        let cues = playbooks().flat_map(|(_, entry)| &entry.playbook().charter.cues);
+        let judged = cues.flat_map(|cue| if let On::Judged(claims) = &cue.on { &claims[..] } else { &[] });
         let claims: IndexSet<&str> =
-            aims.iter().map(|(_, claim, _)| claim.as_str()).chain(judged.map(|cue| cue.text.as_str())).collect();
-        let verdicts = self.judge(signal, &Vec::from_iter(claims.clone())).await.unwrap_or_else(|reason| {
+            aims.iter().map(|(_, claim, _)| claim.as_str()).chain(judged.map(|(claim, _)| claim.as_str())).collect();
+        let holding = self.judge(signal, &Vec::from_iter(claims)).await.unwrap_or_else(|reason| {
             outcome.notes.push(format!("there was no verdict, so no trigger in prose has fired: {reason}"));
             Vec::new()
         });
-        let holds = |claim: &str| claims.get_index_of(claim).and_then(|index| verdicts.get(index)) == Some(&true);
+        let holds = |claim: &str| holding.contains(&claim);
         let fires = |cue: &Cue| match &cue.on {
             On::Event(pattern) => signal.fits(pattern),
-            On::Judged => holds(&cue.text),
+            On::Judged(claims) => claims.iter().all(|(claim, truth)| holds(claim) == *truth),
             On::Schedule(_) | On::Webhook => false,
         };
         let mut endings = Vec::new();
@@ -89,7 +88,7 @@ impl Service {
             .map(OpenAi::new))
     }
 
-    async fn judge(&self, signal: &Signal, claims: &[&str]) -> std::result::Result<Vec<bool>, String> {
+    async fn judge<'c>(&self, signal: &Signal, claims: &[&'c str]) -> std::result::Result<Vec<&'c str>, String> {
         if claims.is_empty() {
             return Ok(Vec::new());
         }
@@ -98,11 +97,11 @@ impl Service {
         loop {
             let reply = ask(&model, &request, Duration::ZERO, &mut |_| {}, |_, _| {}).await;
             let reply = reply.map_err(|failure| failure.message().to_owned())?;
-            match intake::verdicts(&reply, claims.len()) {
+            match intake::holding(&reply, claims) {
                 Err(reason) if request.rejected.len() < MAX_REPAIRS => {
                     request.rejected.push(Rejected { reply, reason })
                 }
-                verdicts => return verdicts,
+                holding => return holding,
             }
         }
     }

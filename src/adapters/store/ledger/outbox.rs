@@ -35,9 +35,9 @@ impl Ledger {
     }
 
     /// One that the run has posted under `name` already is not posted again.
-    pub fn post(&self, run: &Served, name: &str, file: &str, channel: &str, text: String) -> Result<()> {
+    pub fn post(&self, run: &Served, name: &str, file: &str, channel: &str, text: &String) -> Result<()> {
         let insert = "INSERT OR IGNORE INTO outbox (run, name, folder, file, channel, text, created_ms, due_ms) VALUES (?, ?, ?, ?, ?, ?, ?7, ?7)";
-        self.execute(insert, params![run.key, name, self.folder, file, channel, self.seal(&text)?, now_ms()]).map(drop)
+        self.execute(insert, params![run.key, name, self.folder, file, channel, self.seal(text)?, now_ms()]).map(drop)
     }
 
     /// The oldest unsent one of each channel.
