@@ -1,5 +1,6 @@
 //! `playbooks serve`, through its API.
 
+mod clients;
 mod editing;
 mod guards;
 mod notifying;

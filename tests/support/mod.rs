@@ -17,7 +17,7 @@ pub use simulation::Simulation;
 /// Compares `text` with `snapshots/<name>.snap`.
 macro_rules! snapshot {
     ($name:expr, $text:expr) => {
-        insta::with_settings!({ snapshot_path => "../snapshots", prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::with_settings!({ snapshot_path => $crate::support::path("snapshots"), prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!($name, $text);
         })
     };

@@ -291,7 +291,7 @@ pub async fn export(State(app): State<App>, Path(id): Path<String>) -> Answer<im
 }
 
 /// The run's events from its start, or from after `Last-Event-ID`, as server-sent events. The stream ends when the run ends or parks.
-#[utoipa::path(get, path = "/v1/runs/{id}/events", operation_id = "follow_run", responses((status = 200, body = String, content_type = "text/event-stream"), (status = "default", body = Problem)))]
+#[utoipa::path(get, path = "/v1/runs/{id}/events", operation_id = "follow_run", responses((status = 200, body = Object, content_type = "text/event-stream"), (status = "default", body = Problem)))]
 pub async fn events(
     State(app): State<App>,
     Path(id): Path<String>,

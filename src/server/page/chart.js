@@ -46,7 +46,7 @@ function arrow({ from, to, when, lane }, boxes, width) {
     const [x, turn] = [(side > 0 ? width : 0) + side * (lane + 1.5) * LANE, 6 * side];
     line = `M${edge(start)} ${bottom - 11}H${x - turn}q${turn} 0 ${turn} ${turn}V${top + 13 - turn}q0 ${turn} ${-turn} ${turn}`;
     line += `H${edge(end)} m${turn} -4l${-turn} 4l${turn} 4`;
-    label = { x: edge(start) + 4 * side, y: bottom + 3, "text-anchor": side > 0 ? "start" : "end" };
+    label = { x: edge(start) + 3 * side, y: bottom - 16, "text-anchor": side > 0 ? "start" : "end" };
   }
   group.append(shape("path", { d: line }), Object.assign(shape("text", label), { textContent: when }));
   return group;

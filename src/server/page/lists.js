@@ -15,7 +15,7 @@ export const standing = ({ archived, enabled, error }) => [
 /** @param {any[]} runs @param {boolean} [areNamed] */
 export function runRows(runs, areNamed = true) {
   const row = (/** @type {any} */ { id, playbook, status, reason, cause, performer, created, until }) => {
-    const note = until ? ["goes on ", when(until)] : [reason ?? cause, performer && ` · ${performer}`];
+    const note = until && areNamed ? ["goes on ", when(until)] : [reason ?? cause, performer && ` · ${performer}`];
     return h("a.row", to("runs", id), badge(status), h("span.grow", areNamed && h("b", playbook, " "), h("span.muted", note)), when(created));
   };
   return runs.length ? h("div.rows", runs.map(row)) : h("p.muted", "There are no runs yet.");

@@ -11,10 +11,10 @@ const OPEN = ["queued", "running", "waiting", "parked", "failed"];
 /** @param {number | null} usd */
 const dollars = (usd) => usd !== null && `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 
-/** @param {any} moment */
-function entry({ at, text, number, agent, by, verdict, took_ms, tokens, usd }) {
+/** @param {any} moment @param {boolean} namesAgent */
+function entry({ at, text, number, agent, by, verdict, took_ms, tokens, usd }, namesAgent) {
   if (!number) return h("li.note", { title: date(at) }, text);
-  const notes = [agent, by, took_ms > 0 && duration(took_ms), tokens && count(tokens, "token"), dollars(usd), verdict !== "done" && verdict];
+  const notes = [namesAgent && agent, by, took_ms > 0 && duration(took_ms), tokens && count(tokens, "token"), dollars(usd), verdict !== "done" && verdict];
   const body = h("div", h("span.words", prose(text)), h("small", notes.filter(Boolean).join(" · ")));
   return h(`li.step.${verdict.split(/\W/)[0]}`, { title: date(at) }, h("span.number", number), body);
 }
@@ -98,7 +98,11 @@ export async function run(left, id) {
     if (["parked", "failed"].includes(run.status)) return h("div.urgent", takeover(run, steer(run.position)));
     return (run.result !== null || run.reason) && card(run.reason ? "Why" : "Result", h("p.words", run.reason ?? shown(run.result)));
   });
-  const timeline = region((/** @type {any[]} */ moments) => card("Timeline", moments.length ? h("ol.timeline", moments.map(entry)) : h("p.muted", "It has not begun.")));
+  const timeline = region((/** @type {any[]} */ moments) => {
+    const agents = new Set(moments.map(({ agent }) => agent).filter(Boolean));
+    const entries = moments.map((moment) => entry(moment, agents.size > 1));
+    return card("Timeline", entries.length ? h("ol.timeline", entries) : h("p.muted", "It has not begun."));
+  });
   const side = region((/** @type {any} */ run) => [about(run, steer()), run.notifications.length > 0 && card("Notifications", run.notifications.map(notice))]);
 
   async function refresh() {
