@@ -90,7 +90,7 @@ impl Channel {
         }
         block.entry("type").or_insert(name.into());
         let written = Written::deserialize(Json::Object(block))
-            .or_else(|error| fault(secrets.message(&error.to_string()), "docs/serving.md lists each channel's keys"))?;
+            .or_else(|error| fault(secrets.message(&error.to_string()), "docs/notifications.md lists each channel's keys"))?;
         let url = |text: &str| {
             http::url(text).map_or_else(|| fault("its address is not an HTTP URL", "start it with `https://`"), Ok)
         };
