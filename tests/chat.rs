@@ -69,6 +69,18 @@ fn the_model_cannot_start_commands_unasked_and_reading_runs_nothing() {
 }
 
 #[test]
+fn among_a_few_playbooks_a_filler_word_does_not_decide_the_order() {
+    let runbook = |id, symptom| format!("[[runbook]]\nid = \"{id}\"\nsymptom = \"{symptom}\"\nsteps = \"Look\"\n");
+    let (model, runbooks) = (model([]), runbook("locked", "It is the password") + &runbook("zz", "Nodes return 502s"));
+    Test::new()
+        .file("runbooks.toml", runbooks)
+        .model(&model)
+        .input("the site is 502ing\n")
+        .exits(0, "chat --allow Library.*");
+    assert_has(&prompt(&model, 0), "[\"zz() For: Nodes");
+}
+
+#[test]
 fn past_twenty_five_the_likeliest_are_listed() {
     let runbook = |number| {
         format!("[[runbook]]\nid = \"r{number}\"\nsymptom = \"The web service n{number} is slow\"\nsteps = \"Look\"\n")

@@ -51,6 +51,34 @@ fn an_early_event_is_kept_and_an_old_refusal_fails_no_later_round() {
 }
 
 #[test]
+fn a_spare_approval_does_not_pass_the_next_attempt() {
+    let build = "- Wait for the build\n  - Fail on git red\n  - Pass on git green\n  - On failure, go back to Write";
+    let record = Simulation::steps(&format!("- **Write.** Say Writing\n{REVIEW}{RULES}{build}"))
+        .event(40, "review", review("approved"))
+        .event(50, "review", review("approved"))
+        .event(60, "red", json!({}))
+        .event(70, "green", json!({}))
+        .event(500, "review", review("approved"))
+        .run()
+        .says(&["Writing", "Writing"]);
+    assert_eq!(record.times("checked"), [40, 60, 500, 500]);
+}
+
+#[test]
+fn a_message_during_a_check_gets_its_own_and_cannot_settle_an_exact_wait() {
+    let record = Simulation::steps(&format!("{REVIEW}{WAKE}"))
+        .message(10, "any news?")
+        .reply_after(5, verdict("pending", 0))
+        .message(12, "it is approved")
+        .reply(verdict("pass", 90))
+        .run()
+        .says(&[]);
+    assert_eq!(record.times("checked"), [15, 15]);
+    let exact = Simulation::steps(&format!("{REVIEW}{RULES}")).settings(|settings| settings.has_model = true);
+    assert!(exact.message(10, "pass it").run().fails("still pending").requests.is_empty());
+}
+
+#[test]
 fn a_wake_is_judged_at_once_and_an_unsure_verdict_leaves_the_wait_pending() {
     let record = Simulation::steps(&format!("{REVIEW}{WAKE}- Say Merged"))
         .event(60, "review", review("commented"))

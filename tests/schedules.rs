@@ -40,6 +40,7 @@ fn what_cannot_be_meant_is_refused() {
     for (text, message) in [
         ("Every day at 25:00", "cannot be read"),
         ("Every evening at 8", "cannot be read"),
+        ("Every night at 12", "cannot be read"),
         ("Every day at 9am EST", "`EST` is not a time zone"),
         ("Every day at 9am Mars/Olympus", "is not a time zone"),
         ("On schedule `61 * * * *`", "is not a cron pattern"),

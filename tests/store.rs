@@ -3,8 +3,9 @@
 use std::process::Child;
 
 use rusqlite::Connection;
+use serde_json::json;
 
-use crate::support::{Test, assert_lacks, path};
+use crate::support::{Response, Server, Service, Test, assert_lacks, path, read};
 
 const STORE: &str = ".store/playbooks.db";
 
@@ -15,17 +16,41 @@ fn parked() -> Test {
 }
 
 /// `tests/stores/README.md` says how these were made.
+fn earlier(version: u32) -> Test {
+    Test::new().file(STORE, std::fs::read(path(&format!("tests/stores/v{version}.db"))).unwrap())
+}
+
 #[test]
 fn the_runs_of_each_earlier_version_go_on() {
-    let test = Test::new().file(STORE, std::fs::read(path("tests/stores/v1.db")).unwrap());
-    let runs = test.exits(0, "runs --json").events();
-    let statuses: Vec<_> = runs.iter().map(|run| run["status"].as_str().unwrap()).collect();
-    assert_eq!(statuses, ["crashed", "parked"]);
-    for (run, option) in runs.iter().zip(["tea --skip", "tea"]) {
-        let id = run["run"].as_str().unwrap();
-        test.exits(0, &format!("show {id}"));
-        test.exits(0, &format!("resume {id} {option}")).prints("[2,4]\n").notes("2 tea");
+    for version in [1, 2] {
+        let test = earlier(version);
+        let mut runs = test.exits(0, "runs --json").events();
+        runs.retain(|run| run["status"] != "waiting");
+        let statuses: Vec<_> = runs.iter().map(|run| run["status"].as_str().unwrap()).collect();
+        assert_eq!(statuses, ["crashed", "parked"]);
+        for (run, option) in runs.iter().zip(["tea --skip", "tea"]) {
+            let id = run["run"].as_str().unwrap();
+            test.exits(0, &format!("show {id}"));
+            test.exits(0, &format!("resume {id} {option}")).prints("[2,4]\n").notes("2 tea");
+        }
     }
+}
+
+#[test]
+fn what_an_earlier_server_kept_goes_on() {
+    let hook = Server::new(|_, _| Response::json(200, json!({})));
+    let settings = format!("notify.webhook.url = \"{}\"", hook.url);
+    let test = earlier(2).file("served.md", read("tests/stores/served.md")).file("playbooks.toml", settings);
+    let folder = test.path("").canonicalize().unwrap();
+    for (table, column) in [("folders", "path"), ("setups", "origin")] {
+        let moved = format!("UPDATE {table} SET {column} = replace({column}, '/tmp/playbooks-fixture/served', ?)");
+        Connection::open(test.path(STORE)).unwrap().execute(&moved, [folder.to_str()]).unwrap();
+    }
+    let service = Service::of(&test);
+    let run = service.get("/v1/runs")[0]["id"].as_str().unwrap().to_owned();
+    service.event("paid", json!({ "id": 7, "by": "card" }));
+    service.until(&format!("/v1/runs/{run}"), |run| run["notifications"][1]["status"] == "sent");
+    assert_eq!(Vec::from_iter(hook.bodies().iter().map(|body| &body["data"]["text"])), ["ordered 7", "paid by card"]);
 }
 
 #[test]

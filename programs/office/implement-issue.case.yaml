@@ -26,11 +26,11 @@ answers:
 transcript: |
   Coder calls Forge.push {"branch":"issue-7","patch":"--- a/README.md\n+++ b/README.md\n@@ -3 +3 @@\n-Run teh tests.\n+Run the tests.\n"}
   Forge.push returns {"branch":"issue-7","state":"open"}
-  Coder checks: fail, the event `github pull_request_review` came
-  Coder fails a step: the wait failed: the event `github pull_request_review` came
+  Coder checks: fail, an event fits `github pull_request_review where pull_request.head.ref is issue-7 and review.state is changes_requested`
+  Coder fails a step: the wait failed: an event fits `github pull_request_review where pull_request.head.ref is issue-7 and review.state is changes_requested`
   Coder calls Forge.push {"branch":"issue-7","patch":"--- a/README.md\n+++ b/README.md\n@@ -3 +3 @@\n-Run the tests.\n+Run all the tests.\n"}
   Forge.push returns {"branch":"issue-7","state":"open"}
-  Coder checks: pass, the event `github pull_request_review` came
+  Coder checks: pass, an event fits `github pull_request_review where pull_request.head.ref is issue-7 and review.state is approved and review.user.type is User`
   Coder calls Forge.merge {"branch":"issue-7"}
   Forge.merge returns {"branch":"issue-7","state":"merged"}
   Coder notifies team: Coder has merged issue-7

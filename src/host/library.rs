@@ -18,6 +18,8 @@ pub struct Library {
     pub playbooks: BTreeMap<String, Entry>,
     /// What is wrong with each file as it is now. Its program, if it has one here, is the last that was sound.
     pub faults: BTreeMap<PathBuf, Refused>,
+    /// The id that each playbook has had, by its file and its name, so that an edit of another does not change it.
+    pub ids: BTreeMap<(PathBuf, String), String>,
     stamps: BTreeMap<PathBuf, Vec<Stamp>>,
 }
 
@@ -120,17 +122,27 @@ impl Library {
         let (path, program) = (PathBuf::from(program.source.name()), Arc::new(program));
         let start = program.starting(None).ok().filter(|starts| starts.len() == 1).map(|starts| starts[0]);
         let mut added: BTreeMap<String, Entry> = BTreeMap::new();
-        for playbook in program.written() {
-            let (id, entry) =
-                (id(&program, playbook, start == Some(playbook)), Entry { program: program.clone(), playbook });
+        let entries = Vec::from_iter(program.written().map(|playbook| Entry { program: program.clone(), playbook }));
+        let kept = |entry: &Entry| {
+            self.ids.get(&(path.clone(), entry.name())).filter(|_| entry.playbook().charter.id.is_none())
+        };
+        for entry in entries.iter().cloned() {
+            let is_free = |id: String| entries.iter().all(|other| kept(other) != Some(&id));
+            let is_start = start == Some(entry.playbook) && is_free(id(&program, entry.playbook, true));
+            let id = kept(&entry).cloned().unwrap_or_else(|| id(&program, entry.playbook, is_start));
             if let Some(first) = added.get(&id).or(self.playbooks.get(&id).filter(|other| other.path() != path)) {
                 let error =
                     Diagnostic::error(format!("{} and {} both have the id `{id}`", first.place(), entry.place()));
-                return Err(error.hint("rename one of them").into());
+                return Err(error.hint("rename one of them, or give it an `id:` of its own").into());
             }
             added.insert(id, entry);
         }
         self.remove(&path);
+        let old =
+            self.ids.range((path.clone(), String::new())..).map(|(key, _)| key).take_while(|(own, _)| *own == path);
+        old.cloned().collect::<Vec<_>>().iter().for_each(|key| drop(self.ids.remove(key)));
+        let unnamed = added.iter().filter(|(_, entry)| entry.playbook().charter.id.is_none());
+        self.ids.extend(unnamed.map(|(id, entry)| ((path.clone(), entry.name()), id.clone())));
         self.playbooks.extend(added);
         self.programs.insert(path, program);
         Ok(())

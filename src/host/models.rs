@@ -11,6 +11,8 @@ use crate::syntax::{Diagnostic, fault};
 /// By the name that an agent or a playbook gives each. The run's own has none.
 pub type Endpoints = HashMap<Option<String>, Endpoint>;
 
+type Found = Result<Option<Endpoint>, Box<Diagnostic>>;
+
 /// `chosen` is what `--model` says.
 pub fn endpoints(
     program: &Program,
@@ -18,27 +20,29 @@ pub fn endpoints(
     config: &Config,
     environment: Environment,
 ) -> Result<Endpoints, Box<Diagnostic>> {
-    let named = |name: &str| self::named(Some(name), config, environment);
-    let written = |model: &ModelName| named(&model.name).map_err(|error| Box::new(error.at(model.span)));
-    let own = match (chosen.map(str::to_owned).or_else(|| environment("PLAYBOOKS_MODEL")), &program.model) {
-        (Some(name), _) => named(&name)?,
-        (None, Some(model)) => written(model)?,
-        (None, None) => self::named(None, config, environment)?,
-    };
+    let own = own(chosen, program.model.as_ref(), config, environment)?;
     let mut endpoints: Endpoints = own.map(|endpoint| (None, endpoint)).into_iter().collect();
     for model in program.models() {
-        endpoints.extend(written(model)?.map(|endpoint| (Some(model.name.clone()), endpoint)));
+        endpoints.extend(written(model, config, environment)?.map(|endpoint| (Some(model.name.clone()), endpoint)));
     }
     endpoints.values_mut().for_each(|endpoint| endpoint.price = config.prices.get(&endpoint.name()).copied());
     Ok(endpoints)
 }
 
+/// The run's own model, where `front_matter` is what its program names.
+pub fn own(chosen: Option<&str>, front_matter: Option<&ModelName>, config: &Config, environment: Environment) -> Found {
+    match (chosen.map(str::to_owned).or_else(|| environment("PLAYBOOKS_MODEL")), front_matter) {
+        (None, Some(model)) => written(model, config, environment),
+        (name, _) => named(name.as_deref(), config, environment),
+    }
+}
+
+fn written(model: &ModelName, config: &Config, environment: Environment) -> Found {
+    named(Some(&model.name), config, environment).map_err(|error| Box::new(error.at(model.span)))
+}
+
 /// The model of that name, or else the one that the settings choose.
-pub fn named(
-    name: Option<&str>,
-    config: &Config,
-    environment: Environment,
-) -> Result<Option<Endpoint>, Box<Diagnostic>> {
+pub fn named(name: Option<&str>, config: &Config, environment: Environment) -> Found {
     name.map_or(config.model.clone(), |name| config.model.clone().with_model(name.trim())).resolve(environment)
 }
 

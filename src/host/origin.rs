@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Refused;
+use crate::program::Caps;
 use crate::program::Value;
 use crate::syntax::Diagnostic;
 
@@ -56,6 +57,16 @@ pub struct Terms {
 }
 
 impl Terms {
+    /// With each of its caps no higher than the one in `caps`.
+    pub fn within(&self, caps: Caps) -> Self {
+        Self {
+            max_requests: self.max_requests.map(|own| own.min(caps.requests.unwrap_or(own))),
+            max_tokens: self.max_tokens.map(|own| own.min(caps.tokens.unwrap_or(own))),
+            max_usd: self.max_usd.map(|own| own.min(caps.usd.unwrap_or(own))),
+            ..self.clone()
+        }
+    }
+
     pub fn over(&self, old: Self) -> Self {
         Self {
             model: self.model.clone().or(old.model),

@@ -11,6 +11,7 @@ use crate::host::remark::dollars;
 use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Standing, Usage};
 use crate::program::{Program, Value};
 use crate::syntax::text::count;
+use crate::syntax::text::gist;
 
 const COLUMNS: [&str; 8] = ["At", "Performer", "Line", "Verdict", "Took", "Tokens", "Cost", "Step"];
 
@@ -126,6 +127,14 @@ impl<'p> Timeline<'p> {
                 self.rows.push(Row::Note(at, format!("(resumed{remedy}{text})")));
             }
             _ => {}
+        }
+        if let Event::Answered(answer) = event
+            && let Given::Failure(failure) = &answer.outcome
+            && let Some(output) = failure.field("output").filter(|output| output.is_truthy())
+        {
+            let output = output.to_string();
+            let last = output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            self.rows.push(Row::Note(at, format!("it last wrote: {}", gist(last))));
         }
         // A run that is resumed puts its question again.
         let is_repeated = |line: &String| {

@@ -43,6 +43,10 @@ pub struct Agent {
     /// The outside events that its waits have used.
     #[serde(default)]
     pub(super) used_signals: Vec<i64>,
+    /// The filters of the waits that events have come for, each with when the agent has last gone back since.
+    /// An event from before then is about the earlier attempt.
+    #[serde(default)]
+    pub(super) awaited: BTreeMap<String, Millis>,
     ready: VecDeque<TaskId>,
     /// The task that has the agent until it waits: an agent does one thing at a time.
     active: Option<TaskId>,
@@ -73,6 +77,7 @@ impl Agent {
             holding: BTreeSet::new(),
             told: Vec::new(),
             used_signals: Vec::new(),
+            awaited: BTreeMap::new(),
             ready: VecDeque::new(),
             active: None,
             serial: 0,

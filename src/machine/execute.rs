@@ -227,6 +227,7 @@ impl Turn<'_> {
         if *returns < attempts {
             frame.is_returning = true;
             frame.loops.truncate(loops);
+            self.agent.awaited.values_mut().for_each(|since| *since = self.now);
             return self.jump(to);
         }
         let spent = format!(

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Agent;
 use super::agent::Transition;
+use super::task::State;
 use super::turn::Turn;
+use super::{Agent, Effect};
 use crate::program::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,19 +15,29 @@ pub enum Told {
     Event(Value),
 }
 
+impl Told {
+    /// As a wait's check is shown it.
+    pub(super) fn news(&self) -> Value {
+        match self {
+            Self::Message(text) => Value::dict([("the person who runs this says", text.as_str().into())]),
+            Self::Event(event) => event.clone(),
+        }
+    }
+}
+
 impl Agent {
     pub(super) fn be_told(&mut self, told: Told, transition: &mut Transition) {
-        let news = match &told {
-            Told::Message(text) => Value::dict([("the person who runs this says", text.as_str().into())]),
-            Told::Event(event) => event.clone(),
-        };
-        let is_message = matches!(told, Told::Message(_));
         self.told.push(told);
         for id in self.tasks.keys().copied().collect::<Vec<_>>() {
             self.turn(id, transition, |turn| {
-                let is_judged = turn.vigil().is_some_and(|(vigil, _)| vigil.is_judged || is_message);
-                if is_judged && turn.settings.has_model && turn.wake(news.clone()) {
-                    turn.take_in_told();
+                let is_judged = turn.vigil().is_some_and(|(vigil, _)| vigil.is_judged);
+                if let State::Watching(ticket) = turn.task.state
+                    && is_judged
+                    && !turn.agent.told.is_empty()
+                {
+                    turn.effects.push(Effect::Cancel(ticket));
+                    turn.task.state = State::Ready;
+                    turn.check_told();
                 }
             });
         }

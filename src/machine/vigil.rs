@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::eval::Stop;
 use super::task::State;
 use super::turn::Turn;
-use super::{Effect, Event, Failure, Job, Millis};
+use super::{Event, Failure, Job, Millis, Told};
 use crate::program::{Op, Pattern, Signal, Term, Value, Vigil};
 use crate::syntax::Consequence;
 use crate::syntax::text::count;
@@ -18,6 +18,8 @@ const MAX_EVIDENCE: usize = 10;
 pub struct Lookout {
     pub patterns: Vec<Pattern>,
     pub used: Vec<i64>,
+    /// What came before this is of no use.
+    pub since: Millis,
     pub until: Millis,
 }
 
@@ -68,6 +70,7 @@ impl<'a> Turn<'a> {
         let due = if patterns.is_empty() { now } else { now + vigil.every_ms };
         let watched = self.task.frame.watched.get_or_insert(Watched { due, ..Watched::default() });
         match found {
+            None if vigil.is_judged && !self.agent.told.is_empty() => self.check_told(),
             None => self.look_out(vigil, patterns),
             Some(found) if found.is_truthy() => self.sift(vigil, &patterns, &found)?,
             Some(_) => {
@@ -95,7 +98,9 @@ impl<'a> Turn<'a> {
                 until_ms: until,
             });
         }
-        let lookout = Lookout { patterns, used: self.agent.used_signals.clone(), until };
+        let since = patterns.iter().filter_map(|pattern| self.agent.awaited.get(&pattern.to_string())).max();
+        let lookout =
+            Lookout { used: self.agent.used_signals.clone(), since: since.copied().unwrap_or(0), until, patterns };
         self.task.state = State::Watching(self.start(Job::Lookout(lookout)));
     }
 
@@ -114,12 +119,20 @@ impl<'a> Turn<'a> {
                 signals.iter().position(|(own, _)| *own == Consequence::Pass).map_or(usize::MAX, |first| first + 1),
             );
         }
+        for pattern in patterns {
+            self.agent.awaited.entry(pattern.to_string()).or_default();
+        }
         self.agent.used_signals.extend(signals.iter().map(|(_, signal)| signal.serial));
         match signals.iter().rfind(|(own, _)| *own != Consequence::Wake) {
             Some((consequence, signal)) => {
                 self.add_evidence(signal.to_value());
                 let standing = if *consequence == Consequence::Pass { Standing::Pass } else { Standing::Fail };
-                self.checked(standing, format!("the event `{} {}` came", signal.source, signal.kind))
+                let mut rules = vigil.rules.iter().zip(patterns);
+                let rule = rules.find(|((own, _), pattern)| own == consequence && signal.fits(pattern));
+                self.checked(
+                    standing,
+                    format!("an event fits `{}`", rule.map(|(_, pattern)| pattern.to_string()).unwrap_or_default()),
+                )
             }
             None if signals.is_empty() => self.go_on_waiting(),
             None => {
@@ -137,14 +150,11 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Checks at once, in the light of `news`, if the task is looking out. It spends none of the checks.
-    pub fn wake(&mut self, news: Value) -> bool {
-        let State::Watching(ticket) = self.task.state else { return false };
-        self.effects.push(Effect::Cancel(ticket));
-        self.task.state = State::Ready;
-        self.add_evidence(news);
+    /// Checks at once, in the light of what the agent has been told. It spends none of the checks.
+    pub fn check_told(&mut self) {
+        self.agent.told.iter().map(Told::news).collect::<Vec<_>>().into_iter().for_each(|news| self.add_evidence(news));
+        self.take_in_told();
         self.advance();
-        true
     }
 
     pub fn checked(&mut self, standing: Standing, reason: String) -> Result<(), Failure> {

@@ -120,8 +120,10 @@ fn english(text: &str) -> Option<String> {
         times.first().map(|(_, minute)| minute).filter(|first| times.iter().all(|(_, minute)| minute == *first))?;
     // "Every evening at 8" is not eight in the morning.
     let is_late = ["afternoon", "evening", "night"].contains(&days);
-    let hours =
-        times.iter().map(|(hour, _)| (!is_late || *hour >= 12 || text.contains("am")).then(|| hour.to_string()));
+    let hours = times.iter().map(|(hour, _)| {
+        (!is_late || *hour > 12 - u8::from(days == "afternoon") || *hour == 0 || text.contains("am"))
+            .then(|| hour.to_string())
+    });
     Some(format!("{minute} {} {dates} * {weekdays}", hours.collect::<Option<Vec<_>>>()?.join(",")))
 }
 

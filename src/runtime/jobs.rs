@@ -12,7 +12,7 @@ use crate::program::{Toolbox, Value};
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// How long a served run goes on trying a model that is down, and the longest pause between tries.
-const SERVED_PATIENCE: Duration = Duration::from_secs(18 * 3_600);
+pub const SERVED_PATIENCE: Duration = Duration::from_secs(18 * 3_600);
 const MAX_BACKOFF: Duration = Duration::from_secs(300);
 /// How often a run that is in memory looks for what has come by post.
 pub(super) const POST_POLL: Duration = Duration::from_millis(250);

@@ -11,7 +11,7 @@ mod ports;
 mod secrets;
 mod supervisor;
 
-pub use jobs::ask;
+pub use jobs::{SERVED_PATIENCE, ask};
 pub use journal::{Batch, Entry, Journal, Unkept, restore};
 pub use ports::{Model, ModelError, Person, Post, System, Tools};
 pub use secrets::{MASK, MIN_IN_DATA, Secrets, escaped};

@@ -105,15 +105,18 @@ impl Edit {
         self.outline().filter(|outline| outline.playbook.name == name).map(drop)
     }
 
-    /// Replaces the triggers that `is_old` picks with `new`.
+    /// Replaces the first trigger that `is_old` picks with `new`. With none, all of those go.
     pub fn retrigger(&mut self, is_old: impl Fn(&Item) -> bool, new: Option<&str>) -> Option<()> {
         let outline = self.outline()?;
-        let old: Vec<usize> =
-            outline.playbook.triggers.iter().filter(|item| is_old(item)).map(|item| outline.line(item.span)).collect();
+        let old = outline.playbook.triggers.iter().filter(|item| is_old(item)).take(new.map_or(usize::MAX, |_| 1));
+        let old: Vec<usize> = old.map(|item| outline.line(item.span)).collect();
+        let bullets =
+            outline.playbook.triggers.iter().filter_map(|item| self.lines[outline.line(item.span)].chars().next());
+        let bullet = bullets.take(1).find(|bullet| "*+".contains(*bullet)).unwrap_or('-');
         old.iter().rev().for_each(|line| self.splice(self.block(*line), ""));
         let first = old.first().copied().or(outline.playbook.triggers.first().map(|item| outline.line(item.span)));
         match (new, first) {
-            (Some(new), Some(line)) => self.splice(line..line, &format!("- {new}")),
+            (Some(new), Some(line)) => self.splice(line..line, &format!("{bullet} {new}")),
             (Some(new), None) => {
                 self.splice(outline.extent.end..outline.extent.end, &format!("\n### Triggers\n- {new}\n\n"))
             }

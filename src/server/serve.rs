@@ -26,7 +26,7 @@ pub fn serve(folder: &Path, address: &Address, port: u16, terms: Terms, max_runs
     let served = requests.block_on(async {
         let (listener, door) = address.open(port).await?;
         let service = Service::open(terms, max_runs, traces.clone())?;
-        let router = api::router(service.clone(), door.clone(), surroundings()?.variable("GITHUB_WEBHOOK_SECRET"));
+        let router = api::router(service.clone(), door.clone(), surroundings("")?.variable("GITHUB_WEBHOOK_SECRET"));
         let link = door.made_token().map(|token| format!("#token={token}")).unwrap_or_default();
         note(&format!("serving {} at {}/{link}", count(service.shelf().library.playbooks.len(), "playbook"), door.url));
         let working = runs.spawn(service.clone().work());

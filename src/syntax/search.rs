@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use super::text::clip;
 
 const MAX_WORDS: usize = 100;
+/// Among a few short texts, these are as rare as the words that matter.
+const FILLERS: &str = "an and any are as at be but by can do for has have in is it its me my of on or our that the their \
+    this to was we what when with you";
 
 /// `items`, the best fit first. `text` gives each one's name and description. A rare word counts for
 /// more than a common one, and one in the name for more than one in the description.
@@ -39,10 +42,11 @@ fn stems(text: &str) -> impl Iterator<Item = String> {
         );
     }
     let lower = spaced.to_lowercase();
+    let is_telling = |word: &&str| word.len() > 1 && !FILLERS.split(' ').any(|filler| filler == *word);
     let stem = |word: &str| {
         let bare =
             ["ing", "ed", "es", "s"].iter().find_map(|ending| word.strip_suffix(ending)).filter(|bare| bare.len() > 2);
         format!(" {}", clip(bare.unwrap_or(word), MAX_STEM_BYTES))
     };
-    lower.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).map(stem).collect::<Vec<_>>().into_iter()
+    lower.split(|c: char| !c.is_alphanumeric()).filter(is_telling).map(stem).collect::<Vec<_>>().into_iter()
 }

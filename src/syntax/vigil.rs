@@ -54,7 +54,12 @@ impl VigilSetting {
             return Some(Self::Tools);
         }
         let times = strip_any(text, &["up to"]).and_then(|rest| counted(rest, &["times", "time"]));
-        times.map(Self::Times).or_else(|| period(strip_any(text, &["every"])?).map(Self::Every))
+        let cadence = |text: &str| match &*text.to_lowercase() {
+            "month" => period("30 days"),
+            "year" => period("365 days"),
+            _ => period(text),
+        };
+        times.map(Self::Times).or_else(|| cadence(strip_any(text, &["every"])?).map(Self::Every))
     }
 }
 

@@ -19,7 +19,12 @@ fn requests_made_up_from_the_openapi_document_get_answers_that_fit_it() {
     let test = Test::new().file("hello.md", read("programs/hello.md"));
     let (service, scratch) = (Service::of(&test), Test::new());
     let mut tester = Command::new("schemathesis");
-    tester.args(["run", &format!("{}/openapi.json", service.url), "--header", &format!("Authorization: Bearer {TOKEN}")]);
+    tester.args([
+        "run",
+        &format!("{}/openapi.json", service.url),
+        "--header",
+        &format!("Authorization: Bearer {TOKEN}"),
+    ]);
     tester.args(["--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"]);
     Test::finish(0, tester.args(["--seed", "1", "--max-examples", "15"]).current_dir(scratch.path("")));
 }

@@ -42,7 +42,7 @@ fn a_change_keeps_every_other_line_and_the_id_and_is_whole_or_nothing() {
     assert_eq!((&changed["id"], &changed["name"], length(&changed["next_runs"])), (&json!("job"), &json!("Task"), 0));
     assert_eq!(
         test.read("job.md"),
-        text.replace("## Job", "## Task\r\nenabled: false").replace("* Every day at 9am", "- Every hour")
+        text.replace("## Job", "## Task\r\nenabled: false").replace("* Every day at 9am", "* Every hour")
     );
     assert_eq!(length(&service.get("/v1/playbooks/job/versions")), 2);
 }
@@ -84,4 +84,26 @@ fn text_is_checked_without_being_saved() {
     let found = Service::of(&test).expect(200, "POST /v1/check", json!({ "source": source }));
     assert_has(&found[0]["message"].to_string(), "would reach every run");
     assert_eq!((&found[1]["line"], &found[1]["is_error"]), (&json!(6), &json!(true)));
+}
+
+#[test]
+fn a_playbook_keeps_its_id_and_webhook_when_it_gets_a_neighbour_or_is_copied() {
+    let hooked = "### Triggers\n- When the webhook is called\n### Steps\n- Return\n";
+    let named = format!("# Worker\n## Named\nid: named\n{hooked}");
+    let test = job(hooked).file("original.md", &named);
+    let hooks = |service: &Service| {
+        ["job", "named"]
+            .map(|id| service.get(&format!("/v1/playbooks/{id}")))
+            .map(|own| json!([own["name"], own["file"], own["webhook_path"]]))
+    };
+    let before = hooks(&Service::of(&test));
+    let test = test.file("job.md", format!("# Worker\n## New\n{hooked}## Job\n{hooked}")).file("copy.md", named);
+    assert_eq!(hooks(&Service::of(&test)), before);
+}
+
+#[test]
+fn a_new_schedule_replaces_only_the_one_that_is_shown() {
+    let test = job("### Triggers\n- Every day at 9am\n- Every Friday at 5pm\n### Steps\n- Return");
+    let changed = Service::of(&test).expect(200, "PATCH /v1/playbooks/job", json!({ "schedule": "Every hour" }));
+    assert_eq!(changed["triggers"], json!(["Every hour", "Every Friday at 5pm"]));
 }

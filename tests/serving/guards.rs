@@ -37,9 +37,7 @@ fn with_no_token_set_one_is_made_and_printed_as_a_link() {
 fn other_sites_large_bodies_and_ids_that_leave_the_folder_are_refused() {
     let test =
         Test::new().file("in/job.md", format!("# A\n## Job\n{STEPS}")).file("out.md", format!("# A\n## Out\n{STEPS}"));
-    let mut command = test.command("serve in --port 0");
-    command.env("PLAYBOOKS_TOKEN", crate::support::TOKEN);
-    let service = Service::start(command);
+    let service = Service::with(&test, "in");
     for header in [("host", "other.example"), ("origin", "http://other.example"), ("origin", "null")] {
         assert_eq!(service.send("POST", "/v1/playbooks/job/run", &[header], "").0, 403);
     }

@@ -123,3 +123,20 @@ fn a_mail_arrives_as_it_was_written_and_its_text_makes_no_header() {
     assert_has(mail["text"].as_str().unwrap(), text);
     smtp.wait().unwrap();
 }
+
+#[test]
+fn a_folders_own_channel_is_not_held_up_by_anothers_and_gets_no_secret() {
+    let [down, up] = [Server::new(|_, _| Response::json(503, json!("no /hook/key-in-the-path"))), accepting()];
+    let settings = |server: &Server| format!("notify.webhook.url = \"{}/hook/key-in-the-path\"", server.url);
+    let test = Test::new()
+        .file("a/other.md", "# A\n## Other\n### Steps\n- Notify \"first\"")
+        .file("a/playbooks.toml", settings(&down))
+        .file("b/job.md", format!("# A\n## Job\n{SAYING}"))
+        .file("b/playbooks.toml", settings(&up))
+        .file("b/.env", "SHOP_API_KEY=a-key-of-the-shop");
+    let service = Service::of(&test);
+    let other = format!("/v1/runs/{}", service.run("other", Json::Null).as_str().unwrap());
+    assert!(!service.until(&other, |run| run["notifications"][0]["fault"].is_string()).to_string().contains("key-in"));
+    notified(&service, "got a-key-of-the-shop");
+    assert_eq!(up.bodies()[0]["data"]["text"], "got [secret]");
+}

@@ -141,14 +141,57 @@ fn a_delivery_from_github_needs_its_signature() {
 fn runs_past_the_bound_queue() {
     let test = job("### Steps\n- Run `cat >/dev/null <gate`");
     assert!(std::process::Command::new("mkfifo").arg(test.path("gate")).status().unwrap().success());
-    let mut command = test.command("serve . --port 0 --max-runs 1");
-    command.env("PLAYBOOKS_TOKEN", crate::support::TOKEN);
-    let service = Service::start(command);
+    let service = Service::with(&test, ". --max-runs 1");
     let [first, second] = [0; 2].map(|_| service.run("job", Json::Null));
     service.until(&format!("/v1/runs/{}", first.as_str().unwrap()), |run| length(&run["timeline"]) > 0);
     assert_eq!(length(&service.reaches(&second, "queued")["timeline"]), 0);
+    let third = service.run("job", Json::Null);
+    service.steer(202, &third, "cancel", Json::Null);
+    service.reaches(&third, "cancelled");
     for run in [first, second] {
         std::fs::write(test.path("gate"), "").unwrap();
         service.reaches(&run, "done");
     }
+}
+
+#[test]
+fn a_model_that_is_down_holds_up_only_what_it_must_judge_and_that_outlasts_a_restart() {
+    let down = Server::new(|_, _| Response::json(503, Json::Null));
+    let up = Server::scripted([Response::text(json!({ "code lands": true }))]);
+    let judged =
+        "---\nmodel: openai/own\n---\n# Worker\n## Judged\n### Triggers\n- When code lands\n### Steps\n- Return";
+    let test = job("### Triggers\n- On event git merged\n### Steps\n- Return")
+        .file("judged.md", judged)
+        .env("OPENAI_BASE_URL", &down.url);
+    let service = Service::of(&test);
+    service.expect(202, "POST /v1/events", json!({ "source": "git", "type": "merged" }));
+    service.until("/v1/playbooks/job/runs", |runs| runs[0]["status"] == "done" && !down.bodies().is_empty());
+    drop(service);
+    let test = test.env("OPENAI_BASE_URL", &up.url);
+    let service = Service::of(&test);
+    let events = service.until("/v1/events", |events| !events[0]["outcome"].is_null());
+    assert_eq!((length(&events[0]["outcome"]["started"]), &up.bodies()[0]["model"]), (2, &json!("own")));
+}
+
+#[test]
+fn a_wait_takes_an_event_that_came_before_it_but_not_one_from_before_the_run_went_back() {
+    let wait = "- Wait for it\n  - Check every day\n  - Pass on git merged where ref is \"a b/c\"";
+    let test = job(&format!("### Steps\n- **Start.** $x = Ask \"?\"\n{wait}\n- Go back to Start"));
+    let service = Service::of(&test);
+    let run = service.run("job", Json::Null);
+    service.reaches(&run, "parked");
+    [0; 2].into_iter().for_each(|_| drop(service.event("merged", json!({ "ref": "a b/c" }))));
+    for status in ["parked", "waiting"] {
+        service.steer(202, &run, "answer", json!({ "text": "go" }));
+        service.reaches(&run, status);
+    }
+}
+
+#[test]
+fn a_comment_with_no_mention_goes_to_the_open_run_and_no_second_is_started_by_hand() {
+    let test = job(&format!("performs_as: event.body\n{AWAITING}"));
+    let service = Service::of(&test);
+    let started = service.event("opened", json!({ "n": 1, "body": "@worker" }))["started"].clone();
+    assert_eq!(service.event("opened", json!({ "n": 1, "body": "and also" }))["folded"], started);
+    service.expect(409, "POST /v1/playbooks/job/run", json!({ "event": { "n": 1 } }));
 }

@@ -33,10 +33,10 @@ fn a_question_and_an_approval_are_answered_once_and_on_the_version_that_the_run_
 
 #[test]
 fn a_failed_run_and_a_waiting_one_can_be_taken_over() {
-    let test = job("### Steps\n- Run `test -e ready`\n- Wait 3 days\n- Return 7");
+    let test = job("### Steps\n- Run `ls ready`\n- Wait 3 days\n- Return 7");
     let service = Service::of(&test);
     let run = service.run("job", Json::Null);
-    service.reaches(&run, "failed");
+    assert_has(&service.reaches(&run, "failed")["timeline"].to_string(), "it last wrote: ls:");
     std::fs::write(test.path("ready"), "").unwrap();
     service.steer(202, &run, "take-over", json!({ "remedy": "retry" }));
     let waiting = service.reaches(&run, "waiting");
@@ -90,4 +90,24 @@ fn a_message_has_a_wait_checked_at_once() {
     assert_eq!(service.reaches(&run, "done")["tokens"], 110);
     assert_has(&model.bodies()[0].to_string(), "all is clear");
     assert_eq!(length(&service.get("/v1/runs?status=waiting")), 0);
+}
+
+#[test]
+fn a_run_that_a_command_has_resumed_can_still_be_cancelled() {
+    let test = job("### Steps\n- $x = Ask \"?\"\n- Run `sleep 600`");
+    let service = Service::of(&test);
+    let run = service.run("job", Json::Null);
+    assert_eq!(service.reaches(&run, "parked")["reason"], "it asks: ?");
+    let mut command = test.start_until("resume last go", "\"line\":5");
+    service.steer(202, &run, "cancel", Json::Null);
+    service.reaches(&run, "cancelled");
+    assert_eq!(command.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn the_servers_cap_does_not_raise_a_playbooks_own() {
+    let model = Server::new(|_, _| Response::text(json!({ "answer": true, "step1": { "answer": true } })));
+    let test = job("budget: { requests: 2 }\n### Steps\n- While it rains\n  - $x = 1").model(&model);
+    let service = Service::with(&test, ". --max-requests 9");
+    assert_eq!(service.reaches(&service.run("job", Json::Null), "parked")["requests"], 2);
 }

@@ -61,7 +61,12 @@ impl Service {
 
     /// Serves the folder of `test`.
     pub fn of(test: &Test) -> Self {
-        let mut command = test.command("serve . --port 0");
+        Self::with(test, ".")
+    }
+
+    /// `arguments` are those of `serve`.
+    pub fn with(test: &Test, arguments: &str) -> Self {
+        let mut command = test.command(&format!("serve {arguments} --port 0"));
         command.env("PLAYBOOKS_TOKEN", TOKEN);
         Self::start(command)
     }

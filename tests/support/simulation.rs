@@ -258,7 +258,8 @@ impl World {
 #[async_trait]
 impl Post for World {
     fn signals(&self, lookout: &Lookout) -> Result<Vec<Signal>, Failure> {
-        Ok(self.arrived().filter_map(|(_, item)| item.clone().ok()).filter(|signal| lookout.wants(signal)).collect())
+        let fresh = self.arrived().filter(|(number, _)| self.0.post[*number as usize - 1].0 * 1_000 >= lookout.since);
+        Ok(fresh.filter_map(|(_, item)| item.clone().ok()).filter(|signal| lookout.wants(signal)).collect())
     }
 
     fn told(&self, after: i64) -> Vec<(i64, Told)> {

@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 pub use web::signature;
 
-use super::secrets::fill;
+use super::secrets::{fill, secrets_beside};
 use super::{Environment, http};
 use crate::machine::{Failure, Notification};
-use crate::runtime::{Post, Secrets};
+use crate::runtime::{MIN_IN_DATA, Post, Secrets};
 use crate::syntax::text::gist;
 use crate::syntax::{Diagnostic, fault, name};
 
@@ -89,8 +89,9 @@ impl Channel {
             }
         }
         block.entry("type").or_insert(name.into());
-        let written = Written::deserialize(Json::Object(block))
-            .or_else(|error| fault(secrets.message(&error.to_string()), "docs/notifications.md lists each channel's keys"))?;
+        let written = Written::deserialize(Json::Object(block)).or_else(|error| {
+            fault(secrets.message(&error.to_string()), "docs/notifications.md lists each channel's keys")
+        })?;
         let url = |text: &str| {
             http::url(text).map_or_else(|| fault("its address is not an HTTP URL", "start it with `https://`"), Ok)
         };
@@ -107,6 +108,11 @@ impl Channel {
             }
             Written::Email { smtp, from, to } => Route::Email(Email::new(&smtp, &from, &to)?.into()),
         };
+        // A service may repeat the path in a refusal, and that is the key.
+        if let Route::Slack(url) | Route::Webhook(url, _) = &route {
+            let parts = url.path().split('/').chain(url.query());
+            parts.filter(|part| part.len() >= MIN_IN_DATA).for_each(|part| secrets.add(part));
+        }
         Ok(Self { route, secrets })
     }
 
@@ -200,8 +206,11 @@ pub struct Direct {
 impl Post for Direct {
     async fn notify(&self, _: &str, Notification { via, text }: &Notification) -> Result<(), Failure> {
         let channels = Channels::open(&self.declared, via, &|name| self.environment.get(name).cloned())?;
+        let mut secrets = Secrets::default();
+        let known = secrets_beside(&serde_json::json!(self.declared).to_string(), &self.environment);
+        known.iter().for_each(|(_, secret)| secrets.add(secret));
         for (name, channel) in &channels.0 {
-            for (index, part) in channel.parts(text).iter().enumerate() {
+            for (index, part) in channel.parts(&secrets.text(text)).iter().enumerate() {
                 let (key, mut attempts) = (format!("{:016x}", fastrand::u64(..)), 0);
                 tokio::time::sleep(if index == 0 { Duration::ZERO } else { channel.gap() }).await;
                 while let Err(fault) = channel.send(&key, part).await {

@@ -49,6 +49,7 @@ impl Endpoint {
     }
 }
 
+#[derive(Clone)]
 pub struct Endpoint {
     pub price: Option<Price>,
     pub habits: Habits,

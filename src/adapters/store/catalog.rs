@@ -215,7 +215,7 @@ impl Store {
             self.connection.execute("DELETE FROM programs WHERE hash NOT IN (SELECT program FROM runs)", [])?;
             let never_begun = "DELETE FROM served WHERE created_ms <= ? AND due_ms IS NULL AND id NOT IN (SELECT id FROM runs)";
             // A wait may yet ask for any event since its run began.
-            let unwanted = "DELETE FROM signals WHERE at_ms <= ? AND outcome IS NOT NULL AND serial <= \
+            let unwanted = "DELETE FROM signals WHERE at_ms <= ? AND outcome IS NOT NULL AND NOT is_unjudged AND serial <= \
                             (SELECT ifnull(min(since), 1 << 62) FROM served WHERE state NOT IN ('done', 'skipped', 'cancelled'))";
             [never_begun, unwanted].into_iter().try_for_each(|query| self.connection.execute(query, [before]).map(drop))?;
             self.connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;

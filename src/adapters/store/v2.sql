@@ -59,10 +59,13 @@ CREATE TABLE signals (
     data TEXT NOT NULL,
     at_ms INTEGER NOT NULL,
     -- JSON: what came of it. Null until it has been sorted.
-    outcome TEXT
+    outcome TEXT,
+    -- It has been sorted, but for what needs a model.
+    is_unjudged INTEGER NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX signals_by_delivery ON signals (folder, source, delivery) WHERE delivery IS NOT NULL;
 CREATE INDEX signals_unsorted ON signals (folder) WHERE outcome IS NULL;
+CREATE INDEX signals_unjudged ON signals (folder) WHERE is_unjudged;
 CREATE INDEX signals_by_source ON signals (folder, source);
 
 -- The events that a run's waits have looked out for.
@@ -96,6 +99,8 @@ CREATE TABLE outbox (
     -- The program whose settings declare the channel.
     file TEXT NOT NULL,
     channel TEXT NOT NULL,
+    -- The channel and the folder of that file. Each lane is sent in order.
+    lane TEXT NOT NULL,
     -- JSON
     text TEXT NOT NULL,
     created_ms INTEGER NOT NULL,
@@ -105,7 +110,16 @@ CREATE TABLE outbox (
     fault TEXT,
     UNIQUE (run, name)
 );
-CREATE INDEX outbox_unsent ON outbox (folder, channel) WHERE due_ms IS NOT NULL;
+CREATE INDEX outbox_unsent ON outbox (folder, lane) WHERE due_ms IS NOT NULL;
+
+-- Each playbook of the folder, as it was last read.
+CREATE TABLE ids (
+    folder INTEGER NOT NULL REFERENCES folders,
+    file TEXT NOT NULL,
+    name TEXT NOT NULL,
+    id TEXT NOT NULL,
+    PRIMARY KEY (folder, file, name)
+) WITHOUT ROWID;
 
 CREATE TABLE hooks (
     folder INTEGER NOT NULL REFERENCES folders,

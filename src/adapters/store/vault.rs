@@ -25,8 +25,10 @@ impl Vault {
         for (name, secret) in secrets.into_iter().filter(|(_, secret)| secret.len() >= MIN_IN_DATA) {
             // Enough of a hash to notice another value under that name, and too little to find this one by.
             let name = format!("{name} {}", &sha256(&format!("{}{secret}", self.open))[..4]);
-            // A prompt has its values as JSON.
-            self.secrets.extend([(name.clone(), secret.clone()), (format!("{name} quoted"), escaped(&secret))]);
+            if self.secrets.iter().all(|(own, _)| *own != name) {
+                // A prompt has its values as JSON.
+                self.secrets.extend([(name.clone(), secret.clone()), (format!("{name} quoted"), escaped(&secret))]);
+            }
         }
         self.secrets.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.len()));
     }

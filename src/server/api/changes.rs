@@ -22,6 +22,7 @@ use crate::syntax::text::{clip, strip_any, unpunctuated};
 use crate::syntax::{Format, Item, Source, has_sections, name};
 
 const MAX_NAME_BYTES: usize = 100;
+const BAD_NAME: &str = "that name would not read back from a heading; leave out brackets and Markdown";
 
 /// Give `source`, or else any of the others. Those that are left out stay as they are.
 #[derive(Default, Deserialize, ToSchema, PartialEq)]
@@ -66,7 +67,7 @@ struct Chain {
 }
 
 fn by_hand() -> Problem {
-    Problem::invalid("that cannot be changed in place here, so send the whole `source`")
+    Problem::invalid("that cannot be done to this file line by line, so edit its `source`")
 }
 
 fn one_line<'a>(field: &str, text: &'a str) -> Answer<&'a str> {
@@ -218,7 +219,7 @@ impl<'a> Editor<'a> {
 
     fn rename(&self, entry: &Entry, edit: &mut Edit, name: &str) -> Answer<()> {
         let before = self.try_out(entry.path(), &edit.text())?.1;
-        edit.rename(name).ok_or(Problem::invalid("a playbook cannot have that name"))?;
+        edit.rename(name).ok_or(Problem::invalid(BAD_NAME))?;
         let is_harmless = self.try_out(entry.path(), &edit.text())?.1 <= before;
         is_harmless
             .then_some(())
@@ -242,7 +243,7 @@ pub async fn create(State(app): State<App>, Json(changes): Json<Changes>) -> Ans
                 let name = free(one_line("name", name)?, ' ', |name| is_taken(&editor.shelf, name, ""));
                 let mut edit =
                     Edit::new("# Assistant\n\n## New\n\n### Triggers\n- When asked\n", 3).ok_or_else(by_hand)?;
-                edit.rename(&name).ok_or(Problem::invalid("a playbook cannot have that name"))?;
+                edit.rename(&name).ok_or(Problem::invalid(BAD_NAME))?;
                 changes.apply(&mut edit, &Charter::default(), true)?;
                 (name, edit.text())
             }

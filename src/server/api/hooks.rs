@@ -43,7 +43,7 @@ pub struct Happening {
     #[serde(default)]
     data: Untyped,
     /// The sender's id for it. An event that is sent again under the same one has no effect.
-    id: Option<String>,
+    id: Option<Untyped>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -78,7 +78,10 @@ fn header(headers: &HeaderMap, name: &str) -> Option<String> {
 }
 
 fn delivery(headers: &HeaderMap) -> Option<String> {
-    header(headers, "idempotency-key").or_else(|| header(headers, "x-github-delivery"))
+    ["idempotency-key", "x-github-delivery"]
+        .into_iter()
+        .filter_map(|name| header(headers, name))
+        .find(|id| !id.is_empty())
 }
 
 /// Runs a playbook now, even one that is disabled.
@@ -103,11 +106,15 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, body: Bytes) ->
     }
     let (entity, mut outcome) = (event.and_then(|event| entry.playbook().charter.entity(&event)), Outcome::default());
     let stored = app.intake.store(move |ledger| {
-        outcome
-            .enqueue(ledger, &id, "manual", &request, (entity.as_deref(), None, None))
-            .map(|()| outcome.started.concat())
+        if let Some(open) =
+            entity.as_ref().map(|entity| ledger.open_runs(&id, entity)).transpose()?.and_then(|mut open| open.pop())
+        {
+            return Ok(Err(Problem::conflict(format!("the run {} is open for that event's `one_run_per`", open.id))));
+        }
+        outcome.enqueue(ledger, &id, "manual", &request, (entity.as_deref(), None, None))?;
+        Ok(Ok(outcome.started.concat()))
     });
-    Ok((StatusCode::ACCEPTED, Json(Started { run: stored.await? })))
+    Ok((StatusCode::ACCEPTED, Json(Started { run: stored.await?? })))
 }
 
 /// Runs the playbook that has this secret. The body is its `$event`, and `Idempotency-Key` marks a redelivery.
@@ -145,7 +152,11 @@ pub async fn webhook(
         }
         outcome.start(ledger, &id, &entry, "webhook", &signal, &[])?;
         if let Some(delivery) = delivery {
-            ledger.sorted(ledger.receive(&Signal { data: Value::Null, ..signal }, Some(&delivery))?, &outcome)?;
+            ledger.sorted(
+                ledger.receive(&Signal { data: Value::Null, ..signal }, Some(&delivery))?,
+                &outcome,
+                false,
+            )?;
         }
         Ok(outcome)
     });
@@ -170,7 +181,8 @@ async fn receive(app: &App, source: &str, kind: &str, data: Value, delivery: Opt
 /// Takes in an event, which is then tested against objectives, waits and triggers.
 #[utoipa::path(post, path = "/v1/events", responses((status = 202, body = Receipt), (status = "default", body = Problem)))]
 pub async fn event(State(app): State<App>, headers: HeaderMap, Json(event): Json<Happening>) -> Answer<Response> {
-    receive(&app, &event.source, &event.r#type, (&event.data).into(), event.id.or_else(|| delivery(&headers))).await
+    let id = event.id.map(|id| Value::from(&id).to_string()).filter(|id| !id.is_empty());
+    receive(&app, &event.source, &event.r#type, (&event.data).into(), id.or_else(|| delivery(&headers))).await
 }
 
 /// Takes in a delivery from GitHub, as an event of the source `github`.

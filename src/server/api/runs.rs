@@ -17,11 +17,10 @@ use super::playbooks::find;
 use super::{Answer, App, Problem};
 use crate::adapters::store::ledger::{Listing, Served};
 use crate::adapters::store::{Record, Store};
-use crate::host::remark::addressed;
 use crate::host::timeline::{Row, Timeline};
 use crate::host::{Origin, open_store};
 use crate::machine::{Event, Millis, Source};
-use crate::server::service::{Request, Service};
+use crate::server::service::{Question, Request, Service, question};
 
 /// A longer timeline is given from its end. The export has all of it.
 const MAX_ROWS: usize = 1_000;
@@ -67,14 +66,6 @@ pub struct Detail {
     #[serde(flatten)]
     progress: Progress,
     notifications: Vec<Notification>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Question {
-    pub is_approval: bool,
-    text: String,
-    /// Those of the call that needs approval.
-    pub arguments: Option<Untyped>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -142,35 +133,6 @@ pub fn summary(service: &Service, run: Served) -> Run {
         performer,
         created: time(created_ms),
     }
-}
-
-/// The question that a parked run has put, and has had no answer to.
-pub fn question(store: &Store, record: &Record) -> Answer<Option<Question>> {
-    let open = |event| match event {
-        Event::Asked { text, to, .. } => {
-            Some(Some(Question { is_approval: false, text: addressed(&text, to.as_deref()), arguments: None }))
-        }
-        Event::ApprovalRequested { tool: Some(text), arguments, .. } => {
-            Some(Some(Question { is_approval: true, text, arguments: Some(json!(arguments)) }))
-        }
-        Event::ApprovalRequested { arguments, .. } => {
-            Some(Some(Question { is_approval: true, text: arguments.to_string(), arguments: None }))
-        }
-        Event::Heard { .. } | Event::ApprovalDecided { .. } | Event::QuestionWithdrawn { .. } => Some(None),
-        _ => None,
-    };
-    if record.status != "parked" {
-        return Ok(None);
-    }
-    let is_asking = |event| match event {
-        Event::Answered(answer) => Some(answer.query.source == Source::User).filter(|is_user| *is_user),
-        Event::RunEnded { .. } => None,
-        _ => Some(false),
-    };
-    // A step that waits for the user's words puts no question.
-    let unworded = Question { is_approval: false, text: String::new(), arguments: None };
-    let is_asking = store.latest(record, is_asking)? == Some(true);
-    Ok(store.latest(record, open)?.flatten().or(Some(unworded)).filter(|_| is_asking))
 }
 
 fn progress(store: &Store, record: &Record) -> Answer<Progress> {

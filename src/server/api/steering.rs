@@ -7,12 +7,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Untyped};
 use utoipa::ToSchema;
 
-use super::runs::{Question, Run, question, served, summary};
+use super::runs::{Run, served, summary};
 use super::{Answer, App, Problem};
 use crate::adapters::store::ledger::{Ledger, Served};
 use crate::host::{Terms, open_store};
 use crate::machine::{Ending, Remedy, Resumption, Told};
-use crate::server::service::{Command, Service};
+use crate::server::service::{Command, Question, Service, question};
 
 type Accepted = Answer<(StatusCode, Json<Run>)>;
 
@@ -156,7 +156,7 @@ pub async fn message(
 /// Ends a run for good.
 #[utoipa::path(post, path = "/v1/runs/{id}/cancel", responses((status = 202, body = Run), (status = "default", body = Problem)))]
 pub async fn cancel(State(app): State<App>, Path(id): Path<String>) -> Accepted {
-    let is_open = |run: &Served| !["done", "skipped", "cancelled"].contains(&&*run.state);
+    let is_open = |run: &Served| !run.is_over();
     app.blocking(move |service| {
         let accepted =
             steer(service, &id, is_open, |ledger, run| ledger.command(run, &Command::End(Ending::CANCELLED)))?;

@@ -41,7 +41,7 @@ function takeover({ status, reason }, steer) {
   const limits = h("details", h("summary", "Raise its budget"), field("Dollars", usd), field("Tokens", tokens));
   const number = (/** @type {HTMLInputElement} */ input) => (input.value ? input.valueAsNumber : null);
   const go = (/** @type {string} */ remedy) => () => steer("take-over", { text: guidance.value, remedy, max_usd: number(usd), max_tokens: number(tokens) });
-  const fields = [reason && h("p.words", prose(reason)), field("Guidance", guidance, "The step's model is told this."), limits];
+  const fields = [reason && h("p.words", prose(reason)), field("Guidance", guidance, "A prose step is told this."), limits];
   return card(status === "failed" ? "It has failed" : "It has stopped", form(fields, [["Try the step again", "primary", go("retry")], ["Skip the step", "", go("skip")]]));
 }
 

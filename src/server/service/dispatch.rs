@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::post::Mailbox;
 use super::settling::Turnout;
 use super::{Request, Service, TICK, lock, log, rest};
-use crate::adapters::store::ledger::Served;
+use crate::adapters::store::ledger::{Ledger, Served};
 use crate::adapters::store::{Result, Store, now_ms};
 use crate::host::{Audience, Origin, Refused, Session, Terms, open_store};
 use crate::machine::{Ending, Resumption};
@@ -29,6 +29,13 @@ pub enum Command {
     End(Ending),
 }
 
+impl Command {
+    /// Whether `run` is only waiting to be ended.
+    pub fn ends(ledger: &Ledger, run: &Served) -> bool {
+        run.command.as_ref().is_some_and(|command| matches!(ledger.unseal(command), Ok(Self::End(_))))
+    }
+}
+
 impl Service {
     pub(super) async fn dispatch(self: Arc<Self>, interrupt: CancellationToken) {
         loop {
@@ -38,16 +45,13 @@ impl Service {
 
     /// Says how long it is until the next is due.
     fn take_up_due(self: &Arc<Self>, interrupt: &CancellationToken) -> Result<Duration> {
-        if lock(&self.active).len() >= self.max_runs {
-            return Ok(TICK);
-        }
         // A run is let go only while this is held, so none is taken up again as it was before it settled.
         let ledger = self.ledger();
         for run in ledger.upcoming(self.max_runs + 1)? {
             let (wait_ms, mut active) = (run.due_ms.unwrap_or(0) - now_ms(), lock(&self.active));
             if wait_ms > 0 {
                 return Ok(Duration::from_millis(wait_ms.unsigned_abs()));
-            } else if active.len() < self.max_runs && !active.contains_key(&run.id) {
+            } else if !active.contains_key(&run.id) && (active.len() < self.max_runs || Command::ends(&ledger, &run)) {
                 let (sender, stopped) = oneshot::channel();
                 active.insert(run.id.clone(), Some(sender));
                 self.runs.spawn(self.clone().attend(run, stopped, interrupt.clone()));
@@ -91,6 +95,9 @@ impl Service {
                 Ok(session) => session,
                 Err(refused) => return Ok(Turnout::Unbegun(Ending::failed(Diagnostic::error(refused.summary())))),
             },
+            (Some(record), Some(Command::End(_))) if record.status == "running" => {
+                return Ok(store.cancel(&run.id).map(|()| Turnout::Stored(0))?);
+            }
             (Some(record), _) if record.status == "running" => return Ok(Turnout::Elsewhere),
             (Some(record), Some(Command::End(ending))) if record.resumable => {
                 return Ok(store.end(&run.id, ending).map(|()| Turnout::Stored(0))?);
@@ -106,6 +113,7 @@ impl Service {
             }
             _ => return Ok(Turnout::Stored(0)),
         };
+        self.ledger().keep_out(session.launch.secrets.clone());
         session.launch.post = Some(Arc::new(Mailbox { service: self.clone(), run: run.clone(), file: request.file }));
         let conclusion = session.run(&mut self.traces.of(run), stop).await?;
         Ok(match conclusion.ending {
@@ -116,10 +124,11 @@ impl Service {
 
     fn begin(&self, run: &Served, request: &Request, store: Store) -> std::result::Result<Session, Refused> {
         let shelf = self.shelf();
-        let entry = shelf.library.playbooks.get(&run.playbook);
+        let entry = shelf.library.playbooks.get(&run.playbook).filter(|entry| !entry.playbook().charter.is_archived);
         let entry =
-            entry.ok_or_else(|| Diagnostic::error(format!("there is no longer a playbook `{}`", run.playbook)))?;
-        let origin = Origin { is_outside: true, ..shelf.library.origin(entry, request.arguments.clone(), &self.terms) };
+            entry.ok_or_else(|| Diagnostic::error(format!("`{}` has been deleted or archived", run.playbook)))?;
+        let terms = self.terms.within(entry.playbook().charter.budget);
+        let origin = Origin { is_outside: true, ..shelf.library.origin(entry, request.arguments.clone(), &terms) };
         let mut launch = entry.launch(&origin, Audience::Nobody)?;
         let is_expected = entry.program.mentions(EVENT) && entry.program.takes_event().is_ok();
         let event = request.event.clone().or(is_expected.then(Default::default)).map(|event| (EVENT.to_owned(), event));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use utoipa::ToSchema;
 
-use super::Service;
+use super::{Command, Service};
 use crate::adapters::store::Result;
 use crate::adapters::store::ledger::{Ledger, New};
 use crate::host::{Entry, new_id};
@@ -93,20 +93,21 @@ impl Outcome {
         woken: &[String],
     ) -> Result<()> {
         let (charter, data) = (&entry.playbook().charter, &signal.data);
+        let entity = charter.entity(data);
+        let mut open = entity.as_ref().map(|entity| ledger.open_runs(id, entity)).transpose()?.unwrap_or_default();
+        open.retain(|run| self.ended.contains(&run.id) || !Command::ends(ledger, run));
         let mut performers = vec![None];
         if let Some(field) = &charter.performs_as {
             let texts = data.texts_at(field);
-            performers = texts
-                .iter()
-                .flat_map(|text| entry.program.addressed_in(text))
-                .map(|agent| Some(&*agent.name))
-                .collect();
+            let named = texts.iter().flat_map(|text| entry.program.addressed_in(text));
+            performers = named.map(|agent| Some(&*agent.name)).collect();
+            if performers.is_empty() {
+                performers.extend(open.iter().map(|run| run.performer.as_deref()));
+            }
             performers.sort_unstable();
             performers.dedup();
             self.notes.extend(performers.is_empty().then(|| format!("{id}: `event.{field}` names none of its agents")));
         }
-        let entity = charter.entity(data);
-        let open = entity.as_ref().map(|entity| ledger.open_runs(id, entity)).transpose()?.unwrap_or_default();
         for performer in performers {
             let Some(run) = open.iter().find(|run| run.performer.as_deref() == performer) else {
                 let since = Some(signal.serial).filter(|serial| *serial > 0);

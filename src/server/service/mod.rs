@@ -3,8 +3,10 @@
 mod alarms;
 mod dispatch;
 mod intake;
+mod judging;
 mod outbox;
 mod post;
+mod question;
 mod settling;
 mod shelf;
 mod sorting;
@@ -18,13 +20,13 @@ use std::time::Duration;
 pub use dispatch::Command;
 pub use intake::{Intake, Outcome, Request};
 pub use post::channels;
+pub use question::{Question, question};
 pub use shelf::Shelf;
 use tokio::sync::{Notify, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 pub use traces::Traces;
 
-use crate::adapters::secrets_beside;
 use crate::adapters::store::ledger::Ledger;
 use crate::host::{Refused, Surroundings, Terms, note, open_store};
 use crate::machine::Ending;
@@ -56,6 +58,7 @@ pub struct Service {
 struct Bells {
     runs: Notify,
     signals: Notify,
+    verdicts: Notify,
     parcels: Notify,
 }
 
@@ -68,24 +71,21 @@ pub fn log(line: &str) {
     note(&format!("{} {}", jiff::Timestamp::now().strftime("%FT%TZ"), printable(line)));
 }
 
-/// Those of the folder itself, which is the current one.
-pub fn surroundings() -> Result<Surroundings, Refused> {
-    Surroundings::of(Path::new(""), None)
+/// Those of the program in `file`. With no name, they are those of the folder itself, which is the current one.
+pub fn surroundings(file: &str) -> Result<Surroundings, Refused> {
+    Surroundings::of(Path::new(file), Some(Path::new("")).filter(|_| !file.is_empty()))
 }
 
 impl Service {
     /// For the current folder.
     pub fn open(terms: Terms, max_runs: usize, traces: Traces) -> Result<Arc<Self>, Refused> {
-        let (mut store, mut surroundings) = (open_store()?, surroundings()?);
-        let named = serde_json::json!([surroundings.servers()?, surroundings.config.notify]).to_string();
-        store.keep_out(secrets_beside(&named, &surroundings.environment));
         let folder =
             std::env::current_dir().map_err(|error| Diagnostic::error(format!("cannot find the folder: {error}")))?;
-        let ledger = Mutex::new(store.ledger(&folder.to_string_lossy())?);
+        let ledger = Mutex::new(open_store()?.ledger(&folder.to_string_lossy())?);
         let (shelf, editing, active, due, closing, runs) = Default::default();
         let service = Self { ledger, shelf, editing, terms, max_runs, active, due, traces, closing, runs };
-        service.model()?;
-        service.refresh(&service.editing(), &[])?;
+        service.model(None)?;
+        service.read_folder()?;
         Ok(Arc::new(service))
     }
 
@@ -115,7 +115,8 @@ impl Service {
         let interrupt = CancellationToken::new();
         let workers = [
             tokio::spawn(self.clone().dispatch(interrupt.clone())),
-            tokio::spawn(self.clone().sort()),
+            tokio::spawn(self.clone().sort(sorting::Lane::Exact)),
+            tokio::spawn(self.clone().sort(sorting::Lane::Judged)),
             tokio::spawn(self.clone().send()),
             tokio::spawn(self.clone().keep_time()),
             tokio::spawn(self.clone().follow_folder()),

@@ -22,25 +22,25 @@ impl Service {
             let parcels = self.ledger().next_parcels();
             let looked = parcels.map(|parcels| {
                 let due = parcels.into_iter().filter(|parcel| parcel.due_ms <= Some(now_ms()));
-                due.filter(|parcel| busy.insert(parcel.channel.clone()))
+                due.filter(|parcel| busy.insert(parcel.lane.clone()))
                     .for_each(|parcel| _ = sending.spawn(self.clone().deliver(parcel)));
                 TICK
             });
             tokio::select! {
-                Some(Ok(channel)) = sending.join_next() => drop(busy.take(&channel)),
+                Some(Ok(lane)) = sending.join_next() => drop(busy.take(&lane)),
                 () = rest(&self.due.parcels, looked) => {}
             }
         }
     }
 
-    /// Returns its channel once that may have another.
+    /// Returns its lane once that may have another.
     async fn deliver(self: Arc<Self>, parcel: Parcel) -> String {
         let pause = self.attempt(&parcel).await.unwrap_or_else(|error| {
             log(&format!("error: {}", error.message));
             60 * TICK
         });
         tokio::time::sleep(pause).await;
-        parcel.channel
+        parcel.lane
     }
 
     async fn attempt(&self, parcel: &Parcel) -> Result<Duration> {

@@ -1,15 +1,13 @@
 //! The post of a served run, which is the ledger.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::Service;
+use super::{Service, surroundings};
 use crate::adapters::notify::Channels;
 use crate::adapters::store::Result;
 use crate::adapters::store::ledger::{Ledger, Served};
-use crate::host::Surroundings;
 use crate::machine::{Failure, Lookout, Notification, Told};
 use crate::program::Signal;
 use crate::runtime::Post;
@@ -21,14 +19,9 @@ pub struct Mailbox {
     pub file: String,
 }
 
-fn surroundings(file: &str) -> Result<Surroundings> {
-    Surroundings::of(Path::new(file), Some(Path::new("")))
-        .map_err(|refused| Diagnostic::error(refused.summary()).into())
-}
-
 /// Those that `via` names, as the settings of the program in `file` declare them.
 pub fn channels(file: &str, via: &[String]) -> Result<Channels> {
-    let surroundings = surroundings(file)?;
+    let surroundings = surroundings(file).map_err(|refused| Diagnostic::error(refused.summary()))?;
     Channels::open(&surroundings.config.notify, via, &|name| surroundings.variable(name))
 }
 

@@ -1,7 +1,7 @@
 //! Writing down how a run stands after its turn, with the notification and the event that tell of that.
 
 use super::post::{enqueue, messages};
-use super::{Request, Service, log};
+use super::{Request, Service, log, question};
 use crate::adapters::store::ledger::{Served, Settled};
 use crate::adapters::store::now_ms;
 use crate::host::{Refused, open_store};
@@ -111,6 +111,8 @@ fn standing(run: &Served, turnout: Turnout, wants_words: bool) -> Result<Standin
         }
         Some(Event::RunEnded { status, reason, result, .. }) if status != Status::Interrupted => {
             let said = |event| if let Event::Said { text, .. } = event { Some(text) } else { None };
+            let question = question(&store, &record)?.filter(|_| status == Status::Parked);
+            let reason = question.map(|question| question.gist()).or(reason);
             Ok(Standing {
                 settled: Settled { state: status.name(), reason, due_ms: None, faults: 0, is_over: !record.resumable },
                 result: result.unwrap_or_default(),

@@ -1,12 +1,13 @@
 //! The folder as the server last read it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, MutexGuard};
 
 use tokio::time::Instant;
 
-use super::{Service, TICK, lock, log};
+use super::{Service, TICK, lock, log, surroundings};
+use crate::adapters::secrets_beside;
 use crate::host::{Entry, Library, Refused, note};
 use crate::server::door::secret;
 
@@ -33,6 +34,24 @@ impl Service {
         lock(&self.editing)
     }
 
+    /// The files that were served before are read first, so that a copy of one does not take its ids.
+    pub(super) fn read_folder(&self) -> Result<(), Refused> {
+        let mut library = Library::default();
+        library.ids = self.ledger().ids()?.into_iter().map(|(file, name, id)| ((file.into(), name), id)).collect();
+        let files: BTreeSet<_> = library.ids.keys().map(|(file, _)| file.clone()).collect();
+        self.shelf.send_replace(Arc::new(Shelf { library, ..Shelf::default() }));
+        self.keep_out_secrets("")?;
+        self.refresh(&self.editing(), &Vec::from_iter(files.iter().map(|file| file.as_path())))
+    }
+
+    /// Those that the program in `file` could come by.
+    fn keep_out_secrets(&self, file: &str) -> Result<(), Refused> {
+        let mut own = surroundings(file)?;
+        let named = serde_json::json!([own.servers()?, own.config.notify]).to_string();
+        self.ledger().keep_out(secrets_beside(&named, &own.environment));
+        Ok(())
+    }
+
     /// Reads `written`, and any other file that has changed. A broken one keeps its last sound version.
     pub fn refresh(&self, _editing: &MutexGuard<()>, written: &[&Path]) -> Result<(), Refused> {
         let mut library = self.shelf().library.clone();
@@ -54,13 +73,21 @@ impl Service {
             };
             log(&format!("{} has an error, so {outcome}", path.display()));
         }
+        let in_each_folder = BTreeMap::from_iter(changed.iter().map(|path| (path.parent(), path.to_string_lossy())));
+        // What is wrong with a file's settings is said when it is run.
+        in_each_folder.values().for_each(|file| drop(self.keep_out_secrets(file)));
+        let mut ids = BTreeMap::from_iter(changed.iter().map(|path| (path.as_path(), Vec::new())));
+        for (id, entry) in &library.playbooks {
+            ids.entry(entry.path()).and_modify(|ids| ids.push((entry.name(), id)));
+        }
         let hooked = library.playbooks.iter().filter(|(_, entry)| entry.playbook().charter.has_webhook());
         let mut secrets: BTreeMap<String, String> =
             hooked.map(|(id, _)| Ok((id.clone(), secret()?))).collect::<Result<_, Refused>>()?;
-        let mut shelf = Shelf { library, ..Shelf::default() };
+        let mut shelf = Shelf { library: library.clone(), ..Shelf::default() };
         self.ledger().atomically(true, |ledger| {
             let mut programs = changed.iter().filter_map(|path| shelf.library.programs.get(path));
             programs.try_for_each(|program| ledger.add_version(&program.source))?;
+            ids.into_iter().try_for_each(|(path, ids)| ledger.set_ids(&path.to_string_lossy(), ids.into_iter()))?;
             for (id, secret) in &mut secrets {
                 *secret = ledger.hook(id, secret)?;
             }

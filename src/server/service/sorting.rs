@@ -1,51 +1,76 @@
-//! What each event does, in the order of arrival: it is tested against objectives, then waits, then triggers.
+//! What each event does: it is tested against objectives, then waits, then triggers. Events go in order through two lanes.
+//! The second is for the runs and playbooks that have prose to judge, so that no other waits for a model.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use indexmap::IndexSet;
 
 use super::intake::{Outcome, Request};
-use super::{Command, Service, Shelf, TICK, log, rest, surroundings};
-use crate::adapters::openai::OpenAi;
+use super::{Command, Service, Shelf, TICK, log, rest};
 use crate::adapters::store::Result;
-use crate::adapters::store::ledger::{Ledger, Served};
-use crate::host::{Refused, models};
-use crate::machine::{Ending, Rejected, Status, intake};
+use crate::adapters::store::ledger::{Ledger, Received, Served};
+use crate::host::Entry;
+use crate::machine::{Ending, Status};
 use crate::program::{Cue, OWN_SOURCE, On, Signal};
-use crate::runtime::ask;
 
-const MAX_REPAIRS: usize = 2;
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lane {
+    Exact,
+    Judged,
+}
 
 /// A run that the event may end, the claim that would, and how.
 type Aim = (Served, String, Ending);
 
+fn claims(entry: &Entry) -> impl Iterator<Item = &(String, bool)> {
+    entry
+        .playbook()
+        .charter
+        .cues
+        .iter()
+        .flat_map(|cue| if let On::Judged(claims) = &cue.on { &claims[..] } else { &[] })
+}
+
+impl Lane {
+    fn of(is_judged: bool) -> Self {
+        if is_judged { Self::Judged } else { Self::Exact }
+    }
+
+    fn of_playbook(entry: &Entry) -> Self {
+        let charter = &entry.playbook().charter;
+        Self::of(claims(entry).next().is_some() || charter.objective.is_some() || charter.abandon_if.is_some())
+    }
+}
+
 impl Service {
-    pub(super) async fn sort(self: Arc<Self>) {
+    pub(super) async fn sort(self: Arc<Self>, lane: Lane) {
+        let (first, bell): (fn(&Ledger) -> _, _) = match lane {
+            Lane::Exact => (Ledger::first_unsorted, &self.due.signals),
+            Lane::Judged => (Ledger::first_unjudged, &self.due.verdicts),
+        };
         loop {
-            let next = self.ledger().first_unsorted();
+            let next = first(&self.ledger());
             match next {
-                Ok(Some(signal)) => match self.sort_one(&signal).await {
+                Ok(Some(received)) => match self.sort_one(&received, lane).await {
                     Ok(()) => tokio::task::yield_now().await,
-                    Err(error) => rest(&self.due.signals, Err(error)).await,
+                    Err(error) => rest(bell, Err(error)).await,
                 },
-                next => rest(&self.due.signals, next.map(|_| TICK)).await,
+                next => rest(bell, next.map(|_| TICK)).await,
             }
         }
     }
 
-    async fn sort_one(&self, signal: &Signal) -> Result<()> {
-        let (shelf, mut outcome) = (self.shelf(), Outcome::default());
-        let playbooks = || shelf.active().filter(|_| signal.source != OWN_SOURCE);
-        let aims = aims(&self.ledger(), &shelf, signal)?;
-        let cues = playbooks().flat_map(|(_, entry)| &entry.playbook().charter.cues);
-        let judged = cues.flat_map(|cue| if let On::Judged(claims) = &cue.on { &claims[..] } else { &[] });
-        let claims: IndexSet<&str> =
-            aims.iter().map(|(_, claim, _)| claim.as_str()).chain(judged.map(|(claim, _)| claim.as_str())).collect();
-        let holding = self.judge(signal, &Vec::from_iter(claims)).await.unwrap_or_else(|reason| {
-            outcome.notes.push(format!("there was no verdict, so no trigger in prose has fired: {reason}"));
-            Vec::new()
-        });
+    async fn sort_one(&self, Received { signal, outcome }: &Received, lane: Lane) -> Result<()> {
+        let earlier = outcome.as_ref().map(|outcome| self.ledger().unseal(outcome)).transpose()?;
+        let (shelf, mut outcome): (_, Outcome) = (self.shelf(), earlier.unwrap_or_default());
+        let playbooks = |lane| {
+            shelf.active().filter(move |(_, entry)| signal.source != OWN_SOURCE && Lane::of_playbook(entry) == lane)
+        };
+        let (aims, mut holding) = (aims(&self.ledger(), &shelf, signal)?, Vec::new());
+        if lane == Lane::Judged {
+            let of_runs = aims.iter().map(|(run, claim, _)| (shelf.library.playbooks.get(&run.playbook), claim));
+            let of_triggers =
+                playbooks(lane).flat_map(|(_, entry)| claims(entry).map(move |(claim, _)| (Some(entry), claim)));
+            holding = self.judge(signal, of_runs.chain(of_triggers).collect(), &mut outcome.notes).await;
+        }
         let holds = |claim: &str| holding.contains(&claim);
         let fires = |cue: &Cue| match &cue.on {
             On::Event(pattern) => signal.fits(pattern),
@@ -55,9 +80,7 @@ impl Service {
         let mut endings = Vec::new();
         self.ledger().atomically(false, |ledger| {
             for (run, _, ending) in aims.iter().filter(|(_, claim, _)| holds(claim)) {
-                let is_open =
-                    ledger.served(&run.id)?.is_some_and(|run| !["done", "skipped", "cancelled"].contains(&&*run.state));
-                if is_open && !outcome.ended.contains(&run.id) {
+                if ledger.served(&run.id)?.is_some_and(|run| !run.is_over()) && !outcome.ended.contains(&run.id) {
                     ledger.command(run, &Command::End(ending.clone()))?;
                     outcome.ended.push(run.id.clone());
                     endings.push((&run.id, ending));
@@ -65,45 +88,26 @@ impl Service {
             }
             let mut woken = Vec::new();
             for run in ledger.interested(signal)?.into_iter().filter(|run| !outcome.ended.contains(&run.id)) {
-                ledger.deliver(&run, signal)?;
+                if Lane::of(aims.iter().any(|(own, ..)| own.key == run.key)) == lane {
+                    ledger.deliver(&run, signal)?;
+                    outcome.woke += 1;
+                }
                 woken.push(run.id);
             }
-            outcome.woke = woken.len();
-            for (id, entry) in playbooks().filter(|(_, entry)| entry.playbook().charter.cues.iter().any(fires)) {
+            for (id, entry) in playbooks(lane).filter(|(_, entry)| entry.playbook().charter.cues.iter().any(fires)) {
                 outcome.start(ledger, id, entry, &format!("{} {}", signal.source, signal.kind), signal, &woken)?;
             }
-            ledger.sorted(signal.serial, &outcome)
+            let is_unjudged = lane == Lane::Exact && (!aims.is_empty() || playbooks(Lane::Judged).next().is_some());
+            outcome
+                .notes
+                .iter()
+                .filter(|_| !is_unjudged)
+                .for_each(|note| log(&format!("event {}: {note}", signal.serial)));
+            ledger.sorted(signal.serial, &outcome, is_unjudged)
         })?;
         endings.into_iter().for_each(|(run, ending)| self.stop(run, ending.clone()));
-        outcome.notes.iter().for_each(|note| log(&format!("event {}: {note}", signal.serial)));
-        self.due.runs.notify_one();
+        [&self.due.runs, &self.due.verdicts].into_iter().for_each(|bell| bell.notify_one());
         Ok(())
-    }
-
-    /// The folder's own.
-    pub(super) fn model(&self) -> std::result::Result<Option<OpenAi>, Refused> {
-        let surroundings = surroundings()?;
-        let chosen = self.terms.model.clone().or_else(|| surroundings.variable("PLAYBOOKS_MODEL"));
-        Ok(models::named(chosen.as_deref(), &surroundings.config, &|name| surroundings.variable(name))?
-            .map(OpenAi::new))
-    }
-
-    async fn judge<'c>(&self, signal: &Signal, claims: &[&'c str]) -> std::result::Result<Vec<&'c str>, String> {
-        if claims.is_empty() {
-            return Ok(Vec::new());
-        }
-        let model = self.model().map_err(|refused| refused.summary())?.ok_or("no model is set")?;
-        let mut request = intake::request(signal, claims);
-        loop {
-            let reply = ask(&model, &request, Duration::ZERO, &mut |_| {}, |_, _| {}).await;
-            let reply = reply.map_err(|failure| failure.message().to_owned())?;
-            match intake::holding(&reply, claims) {
-                Err(reason) if request.rejected.len() < MAX_REPAIRS => {
-                    request.rejected.push(Rejected { reply, reason })
-                }
-                holding => return holding,
-            }
-        }
     }
 }
 

@@ -60,6 +60,10 @@ impl Ledger {
         self.store.attempt(|| Ok(transaction.commit()?)).map(|()| value)
     }
 
+    pub fn keep_out(&mut self, secrets: Vec<(String, String)>) {
+        self.store.keep_out(secrets);
+    }
+
     /// Says how many rows changed.
     fn execute(&self, sql: &str, values: impl Params) -> Result<usize> {
         self.store.attempt(|| Ok(self.store.connection.prepare_cached(sql)?.execute(values)?))

@@ -41,6 +41,13 @@ pub struct Served {
     pub created_ms: i64,
 }
 
+impl Served {
+    /// Whether it has ended for good.
+    pub fn is_over(&self) -> bool {
+        ["done", "skipped", "cancelled"].contains(&&*self.state)
+    }
+}
+
 impl TryFrom<&Row<'_>> for Served {
     type Error = rusqlite::Error;
 
@@ -182,7 +189,7 @@ impl Ledger {
 
     /// `run` is as it was when the server took it up. Says whether this stands: it does not if a command has come since.
     pub fn settle(&self, run: &Served, Settled { state, reason, due_ms, faults, is_over }: &Settled) -> Result<bool> {
-        let update = "UPDATE served SET state = ?1, reason = ?2, faults = ?3, command = iif(?3 > 0 AND ?4 IS NOT NULL, command, NULL), \
+        let update = "UPDATE served SET state = ?1, reason = ?2, faults = ?3, command = iif(?1 = 'queued', command, NULL), \
                       due_ms = iif(?1 = 'waiting' AND stirs != ?5, min(?4, ?9), ?4) WHERE key = ?6 AND (?7 OR command IS ?8)";
         let values = params![state, reason, faults, due_ms, run.stirs, run.key, is_over, run.command, now_ms()];
         let stands = self.execute(update, values)? > 0;

@@ -1,4 +1,4 @@
-//! What is kept about the playbooks themselves: their versions, their webhooks' secrets and their next scheduled times.
+//! What is kept about the playbooks themselves: their ids and versions, their webhooks' secrets and their next scheduled times.
 
 use rusqlite::params;
 
@@ -14,6 +14,18 @@ pub struct Version {
 }
 
 impl Ledger {
+    /// The file, the name and the id of each playbook.
+    pub fn ids(&self) -> Result<Vec<(String, String, String)>> {
+        self.rows("SELECT file, name, id FROM ids WHERE folder = ?", [self.folder])
+    }
+
+    /// `ids` has the name and the id of each playbook in `file`.
+    pub fn set_ids<'a>(&self, file: &str, mut ids: impl Iterator<Item = (String, &'a String)>) -> Result<()> {
+        self.execute("DELETE FROM ids WHERE (folder, file) = (?, ?)", params![self.folder, file])?;
+        let insert = "INSERT OR REPLACE INTO ids VALUES (?, ?, ?, ?)";
+        ids.try_for_each(|(name, id)| self.execute(insert, params![self.folder, file, name, id]).map(drop))
+    }
+
     /// Of the program in `file`, the latest first.
     pub fn versions(&self, file: &str, limit: u32) -> Result<Vec<Version>> {
         let query =

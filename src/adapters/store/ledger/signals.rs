@@ -47,26 +47,31 @@ impl Ledger {
         Ok(self.store.connection.last_insert_rowid())
     }
 
-    pub fn first_unsorted(&self) -> Result<Option<Signal>> {
-        let first = self.signals(
-            "INDEXED BY signals_unsorted WHERE folder = ? AND outcome IS NULL ORDER BY serial LIMIT 1",
-            [self.folder],
-        );
-        Ok(first?.pop().map(|received| received.signal))
+    pub fn first_unsorted(&self) -> Result<Option<Received>> {
+        let first = "INDEXED BY signals_unsorted WHERE folder = ? AND outcome IS NULL ORDER BY serial LIMIT 1";
+        Ok(self.signals(first, [self.folder])?.pop())
     }
 
+    pub fn first_unjudged(&self) -> Result<Option<Received>> {
+        let first = "INDEXED BY signals_unjudged WHERE folder = ? AND is_unjudged ORDER BY serial LIMIT 1";
+        Ok(self.signals(first, [self.folder])?.pop())
+    }
+
+    /// With those that are yet to be judged.
     pub fn unsorted(&self) -> Result<i64> {
-        let query = "SELECT count(*) FROM signals INDEXED BY signals_unsorted WHERE folder = ? AND outcome IS NULL";
+        let query = "SELECT (SELECT count(*) FROM signals INDEXED BY signals_unsorted WHERE folder = ?1 AND outcome IS NULL) \
+                     + (SELECT count(*) FROM signals INDEXED BY signals_unjudged WHERE folder = ?1 AND is_unjudged)";
         Ok(self.rows::<(i64,)>(query, [self.folder])?[0].0)
     }
 
-    pub fn sorted<O: Serialize + DeserializeOwned>(&self, serial: i64, outcome: &O) -> Result<()> {
-        self.execute("UPDATE signals SET outcome = ? WHERE serial = ?", params![self.seal(outcome)?, serial]).map(drop)
+    pub fn sorted<O: Serialize + DeserializeOwned>(&self, serial: i64, outcome: &O, is_unjudged: bool) -> Result<()> {
+        let update = "UPDATE signals SET outcome = ?, is_unjudged = ? WHERE serial = ?";
+        self.execute(update, params![self.seal(outcome)?, is_unjudged, serial]).map(drop)
     }
 
     /// The serial, source, type, time and outcome of each, the latest first, from before `serial`. The ends of runs are left out.
     pub fn received(&self, serial: i64, limit: u32) -> Result<Vec<Arrival>> {
-        let query = "SELECT serial, source, kind, at_ms, outcome FROM signals \
+        let query = "SELECT serial, source, kind, at_ms, iif(is_unjudged, NULL, outcome) FROM signals \
                      WHERE +folder = ? AND serial < ? AND (source, kind) != (?, 'run_ended') ORDER BY serial DESC LIMIT ?";
         self.rows(query, params![self.folder, serial, OWN_SOURCE, limit])
     }
@@ -129,8 +134,9 @@ impl Ledger {
                 self.atomically(false, |_| self.take_interest(run, pattern, &sealed))?;
             }
         }
-        let mail =
-            self.signals("WHERE serial IN (SELECT signal FROM mail WHERE run = ?) ORDER BY serial", [run.key])?;
+        let query = "WHERE serial IN (SELECT signal FROM mail WHERE run = ?1) \
+                     AND (?2 = 0 OR at_ms >= ?2 + (SELECT started_ms FROM runs WHERE id = ?3)) ORDER BY serial";
+        let mail = self.signals(query, params![run.key, lookout.since as i64, run.id])?;
         Ok(mail.into_iter().map(|received| received.signal).filter(|signal| lookout.wants(signal)).collect())
     }
 
@@ -146,10 +152,14 @@ impl Ledger {
             "INSERT INTO interests VALUES (?, ?, ?, ?, ?)",
             params![run.key, sealed, topic, fields, hash(&values)],
         )?;
-        let missed = "WHERE (folder, source) = (?, ?) AND serial > ? AND ?4 IN (kind, '*') AND outcome IS NOT NULL ORDER BY serial LIMIT 100";
+        // Only an event whose JSON has this word can fit, so the others are not read.
+        let words = values.iter().flat_map(|value| value.split(|c: char| !c.is_ascii_alphanumeric() && c != '-'));
+        let word = words.filter(|word| sealed.contains(word)).max_by_key(|word| word.len()).unwrap_or_default();
+        let missed = "WHERE (folder, source) = (?, ?) AND serial > ? AND ?4 IN (kind, '*') AND outcome IS NOT NULL \
+                      AND instr(data, ?5) ORDER BY serial LIMIT 100";
         let mut since = run.since;
         while let page @ [.., last] =
-            &self.signals(missed, params![self.folder, pattern.source, since, pattern.kind])?[..]
+            &self.signals(missed, params![self.folder, pattern.source, since, pattern.kind, word])?[..]
         {
             since = last.signal.serial;
             for Received { signal, .. } in page.iter().filter(|received| received.signal.fits(pattern)) {
