@@ -3,7 +3,11 @@
 from stdio import Json, serve, tool
 
 TOOLS = [
-    tool("push", "Commits a patch to a branch, and opens or updates its pull request.", {"branch": "string", "patch": "string"}),
+    tool(
+        "push",
+        "Commits a patch to a branch, and opens or updates its pull request.",
+        {"branch": "string", "patch": "string"},
+    ),
     tool("merge", "Merges the pull request of a branch.", {"branch": "string"}),
 ]
 

@@ -1,4 +1,4 @@
-"""Uses the web page in Chromium, as a person would. Its argument is the sign-in link of a server with an empty folder."""
+"""Uses the web page in Chromium. Its argument is the sign-in link of a server with an empty folder."""
 
 import shutil
 import sys

@@ -1,4 +1,4 @@
-"""An SMTP server that puts off the first mail. It prints its port, and then each mail that it takes, until its input ends."""
+"""An SMTP server that puts off the first mail. Until its input ends, it prints its port and then each mail."""
 
 import asyncio
 import email

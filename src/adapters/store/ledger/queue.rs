@@ -52,37 +52,21 @@ impl TryFrom<&Row<'_>> for Served {
     type Error = rusqlite::Error;
 
     fn try_from(row: &Row) -> rusqlite::Result<Self> {
-        let (
-            key,
-            id,
-            playbook,
-            cause,
-            performer,
-            request,
-            since,
-            state,
-            reason,
-            due_ms,
-            stirs,
-            command,
-            faults,
-            created_ms,
-        ) = row.try_into()?;
         Ok(Self {
-            key,
-            id,
-            playbook,
-            cause,
-            performer,
-            request,
-            since,
-            state,
-            reason,
-            due_ms,
-            stirs,
-            command,
-            faults,
-            created_ms,
+            key: row.get(0)?,
+            id: row.get(1)?,
+            playbook: row.get(2)?,
+            cause: row.get(3)?,
+            performer: row.get(4)?,
+            request: row.get(5)?,
+            since: row.get(6)?,
+            state: row.get(7)?,
+            reason: row.get(8)?,
+            due_ms: row.get(9)?,
+            stirs: row.get(10)?,
+            command: row.get(11)?,
+            faults: row.get(12)?,
+            created_ms: row.get(13)?,
         })
     }
 }
