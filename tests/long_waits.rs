@@ -131,6 +131,7 @@ fn long_work_starts_afresh_from_its_notes_until_its_rounds_are_spent() {
     let simulation = Simulation::new(source).tool("get_weather", 0, Ok(json!("hail"))).summarising("1 and 2 are done");
     let record =
         (1..=4).map(look).fold(simulation, Simulation::reply).run().fails("not done after 2 rounds of 2 turns");
+    assert_has(&record.requests[2].prompt, "from your notes: Survey the weather everywhere");
     assert_has(&record.requests[3].prompt, "1 and 2 are done");
     assert!(record.requests[1].prompt.contains("hail") && !record.requests[3].prompt.contains("hail"));
 }

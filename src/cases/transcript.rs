@@ -55,11 +55,11 @@ pub fn line(event: &Event) -> Option<String> {
         Event::Triggered { agent, playbook } => format!("{agent} is triggered to run {playbook}"),
         Event::AgentCreated { agent, created, .. } => format!("{agent} creates {created}"),
         Event::StepSkipped { agent, reason, .. } => format!("{agent} passes a step over: {}", words(reason)),
-        Event::ApprovalRequested { agent, tool: None, arguments } => {
+        Event::ApprovalRequested { agent, tool: None, arguments, .. } => {
             format!("{agent} asks for approval of {}", flow(arguments))
         }
         Event::ApprovalDecided { changes: Some(changes), .. } => format!("> approved with {}", flow(changes)),
-        Event::ApprovalRequested { agent, tool: Some(tool), arguments } => {
+        Event::ApprovalRequested { agent, tool: Some(tool), arguments, .. } => {
             format!("{agent} asks to call {tool} {}", flow(arguments))
         }
         Event::ApprovalDecided { approved, .. } => format!("> {}", if *approved { "approved" } else { "denied" }),

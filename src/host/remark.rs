@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anstyle::{AnsiColor, Style};
 
 use crate::machine::{Event, Standing};
+use crate::program::Value;
 use crate::syntax::text::{count, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -59,13 +60,18 @@ pub fn dollars(usd: f64) -> String {
     format!("${usd:.4}")
 }
 
+/// A step to approve, with what its variables hold.
+pub fn with_values(step: String, values: &Value) -> String {
+    if values.is_truthy() { format!("{step} with {}", values.json()) } else { step }
+}
+
 pub fn remark(event: &Event) -> Option<String> {
     Some(match event {
         Event::StepSkipped { agent, line, reason } => format!("{agent} passes over the step at line {line}: {reason}"),
-        Event::ApprovalRequested { agent, tool: None, arguments } => {
-            format!("{agent} needs approval of {}", arguments.json())
+        Event::ApprovalRequested { agent, tool: None, arguments, values } => {
+            format!("{agent} needs approval of {}", with_values(arguments.json(), values))
         }
-        Event::ApprovalRequested { agent, tool: Some(tool), arguments } => {
+        Event::ApprovalRequested { agent, tool: Some(tool), arguments, .. } => {
             format!("{agent} wants to call {tool} with {}", arguments.json())
         }
         Event::AgentCreated { agent, created, .. } => format!("{agent} created {created}"),

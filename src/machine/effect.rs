@@ -233,7 +233,12 @@ pub enum QuestionKind {
     /// The run is over if the person has nothing more to say.
     Listening,
     /// With no tool, `arguments` is the step or the result to approve.
-    Approval { tool: Option<Callee>, arguments: Value },
+    Approval {
+        tool: Option<Callee>,
+        arguments: Value,
+        #[serde(default)]
+        values: Value,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -98,6 +98,9 @@ pub enum Event {
         agent: Arc<str>,
         tool: Option<String>,
         arguments: Value,
+        /// Of the variables that the step names.
+        #[serde(default, skip_serializing_if = "is_blank")]
+        values: Value,
     },
     ApprovalDecided {
         agent: Arc<str>,
@@ -239,4 +242,8 @@ impl Event {
     pub fn usage(&self) -> Option<Usage> {
         if let Self::ModelReplied { usage, .. } = self { *usage } else { None }
     }
+}
+
+fn is_blank(value: &Value) -> bool {
+    !value.is_truthy()
 }

@@ -6,6 +6,7 @@ use super::task::State;
 use super::turn::Turn;
 use super::{Autonomy, Failure, Ticket};
 use crate::program::{Named, SECRET_PREFIX, Value};
+use crate::syntax::text::word;
 
 impl Turn<'_> {
     fn autonomy(&self, intent: &Intent) -> Option<Autonomy> {
@@ -35,7 +36,9 @@ impl Turn<'_> {
         };
         let is_free = self.settings.allows(self.program, callee)
             || self.autonomy(intent).is_none() && named.is_none_or(is_granted);
-        (!is_free).then(|| self.question(None, QuestionKind::Approval { tool: Some(callee.clone()), arguments }))
+        (!is_free).then(|| {
+            self.question(None, QuestionKind::Approval { tool: Some(callee.clone()), arguments, values: Value::Null })
+        })
     }
 
     /// Makes a call once it has passed the gate.
@@ -73,19 +76,24 @@ impl Turn<'_> {
     }
 
     pub fn ask_consent(&mut self) {
-        self.await_consent(self.current().text.as_str().into(), None);
+        let text = &self.current().text;
+        let named: Vec<&str> = text.split('$').skip(1).map(word).collect();
+        let values = self.agent.visible(self.task).filter(|(name, _)| named.contains(name));
+        let values = values.map(|(name, value)| (name.to_owned(), value.clone())).collect();
+        self.await_consent(text.as_str().into(), values, None);
     }
 
     /// Holds a result back until a person has seen it.
     pub fn hold_for_review(&mut self, intent: &Intent, result: Value) {
         self.await_consent(
             Value::dict([(&format!("the result of {}", intent.name(self.program)), result.clone())]),
+            Value::Null,
             Some(result),
         );
     }
 
-    fn await_consent(&mut self, subject: Value, result: Option<Value>) {
-        let ticket = self.question(None, QuestionKind::Approval { tool: None, arguments: subject });
+    fn await_consent(&mut self, subject: Value, values: Value, result: Option<Value>) {
+        let ticket = self.question(None, QuestionKind::Approval { tool: None, arguments: subject, values });
         self.task.state = State::Consenting(ticket, result);
     }
 

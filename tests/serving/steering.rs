@@ -20,7 +20,7 @@ fn a_question_and_an_approval_are_answered_once_and_on_the_version_that_the_run_
     );
     service.steer(409, &run, "approve", json!({ "approve": true }));
     service.steer(202, &run, "answer", json!({ "text": "Ada" }));
-    assert_eq!(service.reaches(&run, "parked")["question"]["is_approval"], true);
+    assert_eq!(service.reaches(&run, "parked")["question"]["text"], "Say \"Hi $name\" with {\"name\":\"Ada\"}");
     service.steer(409, &run, "answer", json!({ "text": "yes" }));
     service.steer(409, &run, "take-over", json!({ "text": "yes" }));
     service.steer(409, &run, "approve", json!({ "approve": true, "position": asking["position"] }));

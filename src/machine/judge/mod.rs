@@ -62,11 +62,15 @@ impl<'a> Turn<'a> {
     pub fn summarise(&mut self) -> Result<bool, Failure> {
         let room = self.room();
         let overflow = self.history().overflow(room);
-        overflow.map_or(Ok(false), |(old, mark)| self.condense(&old, mark).map(|()| true))
+        overflow.map_or(Ok(false), |(old, mark)| self.condense(&old, mark, None).map(|()| true))
     }
 
-    fn condense(&mut self, old: &[String], mark: usize) -> Result<(), Failure> {
-        self.think(vec![Slot { text: self.summary_prompt(old), purpose: Purpose::Summary(mark), ..Slot::default() }])
+    fn condense(&mut self, old: &[String], mark: usize, unfinished: Option<&str>) -> Result<(), Failure> {
+        self.think(vec![Slot {
+            text: self.summary_prompt(old, unfinished),
+            purpose: Purpose::Summary(mark),
+            ..Slot::default()
+        }])
     }
 
     /// Once the step has had a round's turns, asks for notes to take the place of all the history, and says whether it did.
@@ -87,7 +91,7 @@ impl<'a> Turn<'a> {
             return Err(Failure::new(message).hint("raise `rounds` or `turns` under `budget`"));
         }
         let (old, mark) = self.history().whole();
-        self.condense(&old, mark).map(|()| true)
+        self.condense(&old, mark, Some(&self.current().text)).map(|()| true)
     }
 
     /// Asks about the prose instruction in hand, and those that can share its request.

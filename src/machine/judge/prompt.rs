@@ -93,11 +93,16 @@ impl Turn<'_> {
         sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
     }
 
-    pub(super) fn summary_prompt(&self, record: &[String]) -> String {
+    pub(super) fn summary_prompt(&self, record: &[String], unfinished: Option<&str>) -> String {
         format!(
-            "{}\n\n{SUMMARISING} Write at most {} words.",
+            "{}\n\n{SUMMARISING} Write at most {} words.{}",
             marked(&format!("\n{}\n", record.join("\n"))),
-            self.room() / 40
+            self.room() / 40,
+            unfinished
+                .map(|step| format!(
+                    " Say what is done and what is left of this step, which goes on from your notes: {step}"
+                ))
+                .unwrap_or_default()
         )
     }
 

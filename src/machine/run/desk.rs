@@ -47,9 +47,12 @@ impl Desk {
         let (agent, to) = (question.from.name(program), question.to.map(|person| program[person].name.clone()));
         match question.kind.clone() {
             QuestionKind::Needed(Some(text)) | QuestionKind::Offer(text) => Some(Event::Asked { agent, text, to }),
-            QuestionKind::Approval { tool, arguments } => {
-                Some(Event::ApprovalRequested { agent, tool: tool.map(|tool| program.name_of(&tool)), arguments })
-            }
+            QuestionKind::Approval { tool, arguments, values } => Some(Event::ApprovalRequested {
+                agent,
+                tool: tool.map(|tool| program.name_of(&tool)),
+                arguments,
+                values,
+            }),
             // One of several people must be told whose words are wanted.
             QuestionKind::Needed(None) | QuestionKind::Listening => {
                 to.is_some().then(|| Event::Asked { agent, text: String::new(), to })
@@ -84,7 +87,7 @@ impl Desk {
     /// If `line` is a slip in changing a call's arguments, what to say of it. The question is then put again.
     pub fn query_slip(&mut self, program: &Program, line: &str) -> Option<Event> {
         let (_, question) = self.questions.front().filter(|_| line.trim_start().starts_with('{'))?;
-        let QuestionKind::Approval { tool: Some(tool), arguments: Value::Dict(arguments) } = &question.kind else {
+        let QuestionKind::Approval { tool: Some(tool), arguments: Value::Dict(arguments), .. } = &question.kind else {
             return None;
         };
         let slip = match Expect::Declared(Type::Dict).read(line) {

@@ -5,7 +5,7 @@ use serde_json::{Value as Untyped, json};
 use utoipa::ToSchema;
 
 use crate::adapters::store::{Record, Result, Store};
-use crate::host::remark::addressed;
+use crate::host::remark::{addressed, with_values};
 use crate::machine::{Event, Source};
 use crate::syntax::text::gist;
 
@@ -32,9 +32,11 @@ pub fn question(store: &Store, record: &Record) -> Result<Option<Question>> {
         Event::ApprovalRequested { tool: Some(text), arguments, .. } => {
             Some(Some(Question { is_approval: true, text, arguments: Some(json!(arguments)) }))
         }
-        Event::ApprovalRequested { arguments, .. } => {
-            Some(Some(Question { is_approval: true, text: arguments.to_string(), arguments: None }))
-        }
+        Event::ApprovalRequested { arguments, values, .. } => Some(Some(Question {
+            is_approval: true,
+            text: with_values(arguments.to_string(), &values),
+            arguments: None,
+        })),
         Event::Heard { .. } | Event::ApprovalDecided { .. } | Event::QuestionWithdrawn { .. } => Some(None),
         _ => None,
     };
