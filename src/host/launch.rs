@@ -7,11 +7,13 @@ use super::models::{self, Endpoints};
 use super::{Origin, Refused, Surroundings, Terms, file, note, refuse};
 use crate::adapters::local::Local;
 use crate::adapters::mcp::Servers;
-use crate::adapters::notify::{Channels, Direct};
+use crate::adapters::notify::Direct;
 use crate::adapters::openai::OpenAi;
 use crate::adapters::secrets;
 use crate::machine::{Budget, Settings, covers};
-use crate::program::{Agent, Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value, compile};
+use crate::program::{
+    Agent, Caps, Catalog, Invocation, MEMORY, NOW, Program, RUN, STARTUP_MESSAGE, TODAY, Value, compile,
+};
 use crate::runtime::{Post, Runtime, Tools};
 use crate::syntax::text::{count, printable};
 use crate::syntax::{Diagnostic, Diagnostics, Source};
@@ -64,20 +66,17 @@ impl Launch {
         let (config, starting) =
             (&surroundings.config, program.starting(origin.playbook.as_deref()).unwrap_or_default());
         let caps = starting.first().map(|playbook| program[*playbook].charter.budget).unwrap_or_default();
-        let asked = Terms {
-            max_requests: caps.requests.map(|own| own.min(config.max_requests.unwrap_or(own))),
-            max_tokens: caps.tokens.map(|own| own.min(config.max_tokens.unwrap_or(own))),
-            max_usd: caps.usd.map(|own| own.min(config.max_usd.unwrap_or(own))),
-            ..Terms::default()
-        };
-        let terms = origin.terms.over(asked);
+        let allowed =
+            Caps { requests: config.max_requests, tokens: config.max_tokens, usd: config.max_usd, ..Caps::default() };
+        let asked =
+            Terms { max_requests: caps.requests, max_tokens: caps.tokens, max_usd: caps.usd, ..Terms::default() };
+        let terms = origin.terms.over(asked.within(allowed));
         let mut launch = Self::offline(program, surroundings, &terms)?;
         let (program, surroundings) = (&launch.program, &launch.surroundings);
         let servers = Servers::new(program, &surroundings.folder, &|name| surroundings.variable(name));
         launch.servers = Arc::new(servers.map_err(|error| refuse(&error, Some(&program.source)))?);
         for (via, span) in program.notifications() {
-            Channels::open(&surroundings.config.notify, via, &|name| surroundings.variable(name))
-                .map_err(|error| refuse(&error.at(span), Some(&program.source)))?;
+            surroundings.channels(via).map_err(|error| refuse(&error.at(span), Some(&program.source)))?;
         }
         launch.settings.interactive = audience != Audience::Nobody;
         launch.settings.attended = audience == Audience::Person;

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Refused;
-use crate::program::Caps;
-use crate::program::Value;
+use crate::program::{Caps, Value};
 use crate::syntax::Diagnostic;
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::config::Config;
 use super::{Refused, file, note};
+use crate::adapters::notify::Channels;
+use crate::syntax::Diagnostic;
 
 pub struct Surroundings {
     /// The program's own folder, as an absolute path.
@@ -50,6 +52,11 @@ impl Surroundings {
 
     pub fn variable(&self, name: &str) -> Option<String> {
         self.environment.get(name).cloned()
+    }
+
+    /// Those that `via` names, or all of them if it is empty.
+    pub fn channels(&self, via: &[String]) -> Result<Channels, Box<Diagnostic>> {
+        Channels::open(&self.config.notify, via, &|name| self.variable(name))
     }
 
     /// The nearest file of that name.

@@ -10,8 +10,7 @@ use crate::host::Origin;
 use crate::host::remark::dollars;
 use crate::machine::{Event, Given, Millis, Query, Remedy, Source, Standing, Usage};
 use crate::program::{Program, Value};
-use crate::syntax::text::count;
-use crate::syntax::text::gist;
+use crate::syntax::text::{count, gist};
 
 const COLUMNS: [&str; 8] = ["At", "Performer", "Line", "Verdict", "Took", "Tokens", "Cost", "Step"];
 

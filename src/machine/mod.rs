@@ -52,6 +52,7 @@ pub use effect::{Job, Notification, Outcome, Remedy, Resumption, Site, Ticket, T
 pub use ending::{Ending, Status};
 pub use event::Event;
 pub use failure::Failure;
+pub use judge::MAX_REPAIRS;
 pub use request::{Rejected, Reply, Request, Usage};
 pub use run::{Order, Prompt, Report, Run};
 pub use settings::{Autonomy, Budget, Habits, Settings, covers};

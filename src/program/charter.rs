@@ -216,6 +216,11 @@ fn is_of_outside(condition: &str) -> bool {
 }
 
 impl Program {
+    /// Whether `$event` is the runtime's to supply.
+    pub fn expects_event(&self) -> bool {
+        self.mentions(EVENT) && self.takes_event().is_ok()
+    }
+
     /// In a program that does not, `$event` is a variable like any other.
     pub fn takes_event(&self) -> Result<(), Box<Diagnostic>> {
         match self.playbooks.iter().any(|playbook| !playbook.charter.cues.is_empty()) {

@@ -48,7 +48,7 @@ pub fn compile(source: Source, catalog: &Catalog) -> (Program, Diagnostics) {
     let directory = Directory::new(&program, &catalog, &mut diagnostics);
     let (agents, mut given) = (program.agent_ids().zip(&document.agents), given_at_creation(program.source.text()));
     given.extend([NOW, TODAY, RUN, MEMORY].into_iter().filter(|name| program.mentions(name)));
-    given.extend((program.mentions(EVENT) && program.takes_event().is_ok()).then_some(EVENT));
+    given.extend(program.expects_event().then_some(EVENT));
     given.extend(program.playbooks.iter().any(|own| own.charter.performs_as.is_some()).then_some(PERFORMER));
     let lowered: Vec<_> = agents.map(|(id, agent)| lower(id, agent, &given, &directory, &mut diagnostics)).collect();
     let mut playbooks = program.playbooks.iter_mut();

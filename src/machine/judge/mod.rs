@@ -32,7 +32,7 @@ use crate::program::{Address, Callee, Piece, Place, Trigger, Value};
 use crate::syntax::text::count;
 
 const DEFAULT_TURNS: u32 = 20;
-const MAX_REPAIRS: usize = 2;
+pub const MAX_REPAIRS: usize = 2;
 /// No model's window takes more, so a larger request is refused unsent.
 const MAX_REQUEST_BYTES: usize = 4 * 1024 * 1024;
 

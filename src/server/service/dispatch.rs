@@ -130,18 +130,11 @@ impl Service {
         let terms = self.terms.within(entry.playbook().charter.budget);
         let origin = Origin { is_outside: true, ..shelf.library.origin(entry, request.arguments.clone(), &terms) };
         let mut launch = entry.launch(&origin, Audience::Nobody)?;
-        let is_expected = entry.program.mentions(EVENT) && entry.program.takes_event().is_ok();
-        let event = request.event.clone().or(is_expected.then(Default::default)).map(|event| (EVENT.to_owned(), event));
-        let performer = run.performer.as_deref().or(entry
-            .playbook()
-            .charter
-            .performs_as
-            .as_ref()
-            .map(|_| &*entry.program[entry.playbook().agent].name));
-        launch
-            .settings
-            .variables
-            .extend(event.into_iter().chain(performer.map(|name| (PERFORMER.to_owned(), name.into()))));
+        let event = request.event.clone().or(entry.program.expects_event().then(Default::default));
+        let (playbook, variables) = (entry.playbook(), &mut launch.settings.variables);
+        let owner = playbook.charter.performs_as.as_ref().map(|_| &*entry.program[playbook.agent].name);
+        variables.extend(event.map(|event| (EVENT.to_owned(), event)));
+        variables.extend(run.performer.as_deref().or(owner).map(|name| (PERFORMER.to_owned(), name.into())));
         launch.settings.is_served = true;
         Session::new(run.id.clone(), launch, origin, Some(store), None)
     }

@@ -5,11 +5,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::{Service, log, surroundings};
 use crate::adapters::openai::{Endpoint, OpenAi};
 use crate::host::{Entry, Refused, models};
-use crate::machine::{Failure, Rejected, intake};
+use crate::machine::{Failure, MAX_REPAIRS, Rejected, intake};
 use crate::program::{Program, Signal};
 use crate::runtime::{SERVED_PATIENCE, ask};
-
-const MAX_REPAIRS: usize = 2;
 
 impl Service {
     /// That of the program, or else the folder's.

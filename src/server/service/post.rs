@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::{Service, surroundings};
-use crate::adapters::notify::Channels;
+use crate::adapters::notify::{Channel, Channels};
 use crate::adapters::store::Result;
 use crate::adapters::store::ledger::{Ledger, Served};
 use crate::machine::{Failure, Lookout, Notification, Told};
@@ -21,19 +21,24 @@ pub struct Mailbox {
 
 /// Those that `via` names, as the settings of the program in `file` declare them.
 pub fn channels(file: &str, via: &[String]) -> Result<Channels> {
-    let surroundings = surroundings(file).map_err(|refused| Diagnostic::error(refused.summary()))?;
-    Channels::open(&surroundings.config.notify, via, &|name| surroundings.variable(name))
+    surroundings(file).map_err(|refused| Diagnostic::error(refused.summary()))?.channels(via)
 }
 
-/// The channel and the text of each message that `text` makes. A channel that cannot be used gets one too, in case it is mended.
+/// The channel and the text of each message that `text` makes.
+fn split(channels: Channels, text: &str) -> Vec<(String, String)> {
+    let to = |(name, channel): (String, Channel)| channel.parts(text).into_iter().map(move |part| (name.clone(), part));
+    channels.0.into_iter().flat_map(to).collect()
+}
+
+/// As [`split`], but a channel that cannot be used gets a message too, in case it is mended.
 pub fn messages(file: &str, via: &[String], text: &str) -> Vec<(String, String)> {
-    let declared = || surroundings(file).into_iter().flat_map(|own| own.config.notify.into_keys()).collect();
-    let names: Vec<String> = if via.is_empty() { declared() } else { via.to_vec() };
-    let to = |name: String| match channels(file, std::slice::from_ref(&name)).map(|mut own| own.0.remove(0)) {
-        Ok((name, channel)) => channel.parts(text).into_iter().map(|part| (name.clone(), part)).collect(),
-        Err(_) => vec![(name, text.to_owned())],
+    let own = surroundings(file).ok();
+    let declared = own.iter().flat_map(|own| own.config.notify.keys()).filter(|_| via.is_empty());
+    let to = |name: &String| match own.as_ref().map(|own| own.channels(std::slice::from_ref(name))) {
+        Some(Ok(channels)) => split(channels, text),
+        _ => vec![(name.clone(), text.to_owned())],
     };
-    names.into_iter().flat_map(to).collect()
+    via.iter().chain(declared).flat_map(to).collect()
 }
 
 pub fn enqueue(ledger: &Ledger, run: &Served, file: &str, key: &str, messages: &[(String, String)]) -> Result<()> {
@@ -53,7 +58,7 @@ impl Post for Mailbox {
     }
 
     async fn notify(&self, key: &str, Notification { via, text }: &Notification) -> std::result::Result<(), Failure> {
-        let messages = channels(&self.file, via).map(|_| messages(&self.file, via, text))?;
+        let messages = split(channels(&self.file, via)?, text);
         self.service.ledger().atomically(false, |ledger| enqueue(ledger, &self.run, &self.file, key, &messages))?;
         self.service.due.parcels.notify_one();
         Ok(())

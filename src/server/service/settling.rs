@@ -111,8 +111,7 @@ fn standing(run: &Served, turnout: Turnout, wants_words: bool) -> Result<Standin
         }
         Some(Event::RunEnded { status, reason, result, .. }) if status != Status::Interrupted => {
             let said = |event| if let Event::Said { text, .. } = event { Some(text) } else { None };
-            let question = question(&store, &record)?.filter(|_| status == Status::Parked);
-            let reason = question.map(|question| question.gist()).or(reason);
+            let reason = question(&store, &record)?.map(|question| question.gist()).or(reason);
             Ok(Standing {
                 settled: Settled { state: status.name(), reason, due_ms: None, faults: 0, is_over: !record.resumable },
                 result: result.unwrap_or_default(),

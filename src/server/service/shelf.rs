@@ -76,18 +76,20 @@ impl Service {
         let in_each_folder = BTreeMap::from_iter(changed.iter().map(|path| (path.parent(), path.to_string_lossy())));
         // What is wrong with a file's settings is said when it is run.
         in_each_folder.values().for_each(|file| drop(self.keep_out_secrets(file)));
-        let mut ids = BTreeMap::from_iter(changed.iter().map(|path| (path.as_path(), Vec::new())));
+        let mut ids = BTreeMap::from_iter(changed.iter().map(|path| (path.clone(), Vec::new())));
         for (id, entry) in &library.playbooks {
-            ids.entry(entry.path()).and_modify(|ids| ids.push((entry.name(), id)));
+            if let Some(ids) = ids.get_mut(entry.path()) {
+                ids.push((entry.name(), id.clone()));
+            }
         }
         let hooked = library.playbooks.iter().filter(|(_, entry)| entry.playbook().charter.has_webhook());
         let mut secrets: BTreeMap<String, String> =
             hooked.map(|(id, _)| Ok((id.clone(), secret()?))).collect::<Result<_, Refused>>()?;
-        let mut shelf = Shelf { library: library.clone(), ..Shelf::default() };
+        let mut shelf = Shelf { library, ..Shelf::default() };
         self.ledger().atomically(true, |ledger| {
             let mut programs = changed.iter().filter_map(|path| shelf.library.programs.get(path));
             programs.try_for_each(|program| ledger.add_version(&program.source))?;
-            ids.into_iter().try_for_each(|(path, ids)| ledger.set_ids(&path.to_string_lossy(), ids.into_iter()))?;
+            ids.iter().try_for_each(|(path, ids)| ledger.set_ids(&path.to_string_lossy(), ids))?;
             for (id, secret) in &mut secrets {
                 *secret = ledger.hook(id, secret)?;
             }

@@ -20,10 +20,10 @@ impl Ledger {
     }
 
     /// `ids` has the name and the id of each playbook in `file`.
-    pub fn set_ids<'a>(&self, file: &str, mut ids: impl Iterator<Item = (String, &'a String)>) -> Result<()> {
+    pub fn set_ids(&self, file: &str, ids: &[(String, String)]) -> Result<()> {
         self.execute("DELETE FROM ids WHERE (folder, file) = (?, ?)", params![self.folder, file])?;
         let insert = "INSERT OR REPLACE INTO ids VALUES (?, ?, ?, ?)";
-        ids.try_for_each(|(name, id)| self.execute(insert, params![self.folder, file, name, id]).map(drop))
+        ids.iter().try_for_each(|(name, id)| self.execute(insert, params![self.folder, file, name, id]).map(drop))
     }
 
     /// Of the program in `file`, the latest first.
